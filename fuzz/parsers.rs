@@ -7,5 +7,5 @@ use std::sync::LazyLock;
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").expect("PARSER is set"));
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    mixwell::fuzzing::parse(&PARSER, bytes);
+    mixwell::probes::parsers::parse(&PARSER, bytes);
 });

@@ -31,12 +31,15 @@ mod mcmc;
 mod model;
 mod phylogeny;
 mod plot;
+#[doc(hidden)]
+pub mod probes;
 mod report;
 mod run;
 mod seq;
 mod simulate;
 mod text_form;
 mod tree;
+mod words;
 
 pub use diagnostics::{
     BurnInRule, Check, Diagnosis, Distance, Kind, Outcome, Parameter, Settings, Status, Summary,
@@ -50,7 +53,5 @@ pub use mcmc::{Count, Phase, Plan, Target, sample};
 
 #[doc(hidden)]
 pub use cli::main as command_line;
-#[cfg(fuzzing)]
-pub use io::fuzzing;
 
 use text_form::serde_as_text;

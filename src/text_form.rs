@@ -1,5 +1,8 @@
 //! Settings are saved in the spelling that the command line takes.
 
+use serde::{Deserialize, Serialize};
+use std::{fmt, str::FromStr};
+
 /// The conversions behind `#[serde(try_from = "String", into = "String")]`, for a type that has
 /// `Display` and `FromStr`.
 macro_rules! serde_as_text {
@@ -30,4 +33,28 @@ pub(crate) fn positive(text: &str) -> Result<f64, String> {
         .ok()
         .filter(|x: &f64| x.is_normal() && *x > 0.0);
     number.ok_or_else(|| format!("`{text}` is not a positive number"))
+}
+
+/// Two positive numbers, written `A,B`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct TwoNumbers(pub [f64; 2]);
+
+serde_as_text!(TwoNumbers);
+
+impl FromStr for TwoNumbers {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (first, second) = text
+            .split_once(',')
+            .ok_or("give two numbers with a comma between")?;
+        Ok(Self([positive(first)?, positive(second)?]))
+    }
+}
+
+impl fmt::Display for TwoNumbers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{},{}", self.0[0], self.0[1])
+    }
 }

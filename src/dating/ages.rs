@@ -5,6 +5,7 @@
 //! a node's coordinate is ln s − ln d − ln c.
 
 use super::settings::{AgePrior, Settings};
+use crate::math::log_product::LogProduct;
 use crate::math::random::Generator;
 use crate::model::calibration::Density;
 use crate::tree::Tree;
@@ -71,11 +72,7 @@ pub(super) struct Times {
 impl Ages {
     pub fn new(tree: &Tree, constraints: &[Constraint], settings: &Settings, unit: f64) -> Self {
         let count = tree.nodes().len();
-        let parents: Vec<_> = tree
-            .nodes()
-            .iter()
-            .map(|node| node.parent.unwrap_or(Tree::ROOT))
-            .collect();
+        let parents = tree.parents();
         let anchors: Vec<_> = (0..count)
             .map(|node| tree.is_tip(node) || constraints[node].density.is_some())
             .collect();
@@ -114,7 +111,7 @@ impl Ages {
             concentration: settings.age_concentration,
             root_shape: settings
                 .root_age
-                .map(|prior| (prior.0[0] / prior.0[1]).powi(2)),
+                .map(|prior| Density::gamma_parameters(prior.0)[0]),
         }
     }
 
@@ -262,39 +259,5 @@ impl Ages {
             *out = slope * stretch;
             slopes[self.parents[inner.node]] += per_d * stretch * (slope + per_d);
         }
-    }
-}
-
-/// The logarithm of a product of moderate factors, for the price of few logarithms.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct LogProduct {
-    pending: f64,
-    logged: f64,
-}
-
-impl Default for LogProduct {
-    fn default() -> Self {
-        Self {
-            pending: 1.0,
-            logged: 0.0,
-        }
-    }
-}
-
-impl LogProduct {
-    #[inline(always)]
-    pub fn times(&mut self, factor: f64) {
-        self.pending *= factor;
-        if !(1e-150..1e150).contains(&self.pending) {
-            *self = Self {
-                pending: 1.0,
-                logged: self.ln(),
-            };
-        }
-    }
-
-    #[inline(always)]
-    pub fn ln(self) -> f64 {
-        self.logged + self.pending.ln()
     }
 }

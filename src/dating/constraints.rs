@@ -2,7 +2,7 @@
 
 use super::ages::Constraint;
 use super::settings::Settings;
-use crate::model::calibration::Calibration;
+use crate::model::calibration::{Calibration, Density};
 use crate::tree::Tree;
 use crate::{Error, Result};
 use statrs::function::gamma::gamma_lr;
@@ -116,11 +116,12 @@ pub(super) fn check_alone(
     }
 }
 
-fn root_share_below([mean, sd]: [f64; 2], age: f64) -> f64 {
+fn root_share_below(mean_and_sd: [f64; 2], age: f64) -> f64 {
+    let [shape, rate] = Density::gamma_parameters(mean_and_sd);
     match age {
         ..=0.0 => 0.0,
         f64::INFINITY => 1.0,
-        _ => gamma_lr((mean / sd).powi(2), age * mean / (sd * sd)),
+        _ => gamma_lr(shape, age * rate),
     }
 }
 

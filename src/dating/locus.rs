@@ -4,7 +4,7 @@ use super::clock::Rates;
 use crate::likelihood::codon::{Generators, Plan, Pruner};
 use crate::model::codon::{CodonFrequencies, CodonModel};
 use crate::seq::{GeneticCode, Patterns};
-use crate::tree::{Taxa, Tree};
+use crate::tree::{Keys, Taxa, Tree};
 use rustc_hash::FxHashMap;
 
 /// A codon alignment. It may lack some of the study's taxa.
@@ -37,9 +37,6 @@ pub(super) struct Locus {
     unjoined: Option<(Plan, Vec<Option<usize>>)>,
 }
 
-/// A clade, known by its first taxon and its size.
-type Clade = (usize, usize);
-
 impl Locus {
     /// The time tree is nodes `dated` of `whole`.
     pub fn new(
@@ -51,17 +48,16 @@ impl Locus {
         forget_empty_sequences(&mut gene);
         let rooted = whole.restricted(|name| gene.taxa.index(name).is_some());
         let (tree, dissolved) = unrooted(&rooted);
-        let mut branches: FxHashMap<Clade, usize> = clades(&tree, &gene.taxa)
-            .into_iter()
-            .skip(1)
-            .zip(0..)
-            .collect();
+        let keys = Keys::new(gene.taxa.len());
+        let clades = |tree| keys.below(tree, &gene.taxa);
+        let mut branches: FxHashMap<_, usize> =
+            clades(&tree).into_iter().skip(1).zip(0..).collect();
         if let Some((node, joined)) = dissolved {
-            branches.insert(clades(&rooted, &gene.taxa)[node], joined - 1);
+            branches.insert(clades(&rooted)[node], joined - 1);
         }
         let (mut branch_of, mut free) = (vec![tree.nodes().len() - 1; dated.len()], Vec::new());
         let mut pieces = vec![None; whole.nodes().len()];
-        for (node, clade) in clades(whole, &gene.taxa).iter().enumerate().rev() {
+        for (node, clade) in clades(whole).iter().enumerate().rev() {
             match branches.get(clade) {
                 Some(&branch) if node > dated.start && node < dated.end => {
                     branch_of[node - dated.start] = branch;
@@ -117,12 +113,7 @@ impl Locus {
     }
 
     pub fn codons(&self) -> f64 {
-        self.gene
-            .patterns
-            .weights
-            .iter()
-            .map(|&sites| f64::from(sites))
-            .sum()
+        self.gene.patterns.sites() as f64
     }
 
     pub fn model(&self, kappa: f64) -> CodonModel {
@@ -161,7 +152,7 @@ impl Locus {
 
     /// The branch above `node` in words.
     pub fn describe(&self, node: usize) -> String {
-        match spanning_tips(&self.tree, node) {
+        match self.tree.spanning_tips(node) {
             [tip, other] if tip == other => format!("the branch to {tip}"),
             [first, last] => format!("the branch to the ancestor of {first} and {last}"),
         }
@@ -171,7 +162,7 @@ impl Locus {
 impl Gene {
     /// The taxa of which anything is known.
     pub(super) fn sequenced(&self) -> impl Iterator<Item = usize> + '_ {
-        let known = |set: &u64| (set.count_ones() as usize) < self.patterns.states;
+        let known = |&set: &u64| set != self.patterns.every_state();
         (0..self.taxa.len()).filter(move |&taxon| self.patterns.rows[taxon].iter().any(known))
     }
 }
@@ -184,33 +175,6 @@ fn forget_empty_sequences(gene: &mut Gene) {
         .iter()
         .map(|&taxon| std::mem::take(&mut gene.patterns.rows[taxon]))
         .collect();
-}
-
-/// Two tips whose common ancestor is `node`.
-pub(super) fn spanning_tips(tree: &Tree, node: usize) -> [&str; 2] {
-    [<[usize]>::first, <[usize]>::last].map(|side| {
-        let mut tip = side(&tree[node].children).copied().unwrap_or(node);
-        while let Some(&child) = tree[tip].children.first() {
-            tip = child;
-        }
-        tree[tip].name.as_str()
-    })
-}
-
-fn clades(tree: &Tree, taxa: &Taxa) -> Vec<Clade> {
-    let mut clades = vec![(usize::MAX, 0); tree.nodes().len()];
-    for (index, node) in tree.nodes().iter().enumerate().rev() {
-        if let Some(taxon) = taxa.index(&node.name).filter(|_| tree.is_tip(index)) {
-            clades[index] = (taxon, 1);
-        }
-        if let Some(parent) = node.parent {
-            clades[parent] = (
-                clades[parent].0.min(clades[index].0),
-                clades[parent].1 + clades[index].1,
-            );
-        }
-    }
-    clades
 }
 
 /// Joins the two branches of a root with two children. Also gives the child that became the

@@ -33,5 +33,5 @@ pub use fit::Fit;
 pub use locus::Gene;
 pub use posterior::Posterior;
 pub use results::*;
-pub use settings::{Settings, TwoNumbers};
+pub use settings::Settings;
 pub use study::Study;

@@ -2,9 +2,12 @@
 
 use super::fit::Fit;
 use super::locus::Locus;
-use super::settings::{AgePrior, TwoNumbers};
+use super::settings::AgePrior;
 use super::study::Study;
+use crate::diagnostics::Estimate;
+use crate::text_form::TwoNumbers;
 use crate::tree::Tree;
+use crate::words::significant;
 use serde::{Deserialize, Serialize};
 
 /// The paper's prior mean of ν, 0.01 a million years, times its root age.
@@ -75,7 +78,7 @@ impl Priors {
 
     /// One line for each calibrated node and each gene.
     pub fn lines(&self) -> Vec<String> {
-        let both = |[s, n]: [f64; 2]| format!("{}, {}", rounded(s), rounded(n));
+        let both = |[s, n]: [f64; 2]| format!("{}, {}", significant(s, 4), significant(n, 4));
         let gene = |priors: &GenePriors| {
             format!(
                 "{}: kappa {:.3}; exponential priors (syn, nonsyn): root rates of median {}; nu of mean {}; outgroup lengths of mean {}",
@@ -111,7 +114,7 @@ pub(super) fn sentences(study: &Study) -> String {
     let [nu_s, nu_n] = settings
         .rate_variation
         .map_or([VARIATION_SINCE_ROOT / root_age; 2], |means| means.0)
-        .map(rounded);
+        .map(|mean| significant(mean, 4));
     format!(
         "The prior of the root's age was {}; {} of the other nodes had a calibration, and ages otherwise had {others}. \
          The synonymous and nonsynonymous rates at the root had exponential priors with {root_rates}, and their variances per unit of time had exponential priors with means {nu_s} and {nu_n}. \
@@ -169,11 +172,5 @@ fn median_rate(study: &Study, locus: &Locus, fit: &Fit, kind: usize) -> f64 {
             rates.push(depths[node].max(0.5 / locus.codons()) / time);
         }
     }
-    rates.sort_by(f64::total_cmp);
-    0.5 * (rates[(rates.len() - 1) / 2] + rates[rates.len() / 2])
-}
-
-/// Four significant digits.
-fn rounded(value: f64) -> f64 {
-    format!("{value:.3e}").parse().unwrap_or(value)
+    Estimate::of(&rates).median
 }

@@ -1,20 +1,10 @@
 //! What a dating analysis found, as plain data for tables and figures.
 
+use crate::diagnostics::Estimate;
 use crate::tree::Tree;
 
 /// The synonymous value, then the nonsynonymous one.
 pub type ByKind<T> = [T; 2];
-
-/// The centre and the 95% intervals of one quantity.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Estimate {
-    pub mean: f64,
-    pub median: f64,
-    pub q025: f64,
-    pub q975: f64,
-    pub hpd_low: f64,
-    pub hpd_high: f64,
-}
 
 /// Everything that is reported of a dating posterior.
 #[derive(Debug, Clone)]

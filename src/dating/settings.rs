@@ -2,9 +2,8 @@
 
 use crate::model::codon::CodonFrequencies;
 use crate::seq::GeneticCode;
-use crate::text_form::{positive, serde_as_text};
+use crate::text_form::{TwoNumbers, positive};
 use serde::{Deserialize, Serialize};
-use std::{fmt, str::FromStr};
 
 /// The model and its priors.
 #[derive(Debug, Clone, PartialEq, clap::Args, Serialize, Deserialize)]
@@ -120,28 +119,4 @@ pub enum AgePrior {
     Dirichlet,
     /// Uniform on all ages that the tree's order allows
     Flat,
-}
-
-/// Two positive numbers, written `A,B`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct TwoNumbers(pub [f64; 2]);
-
-serde_as_text!(TwoNumbers);
-
-impl FromStr for TwoNumbers {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (first, second) = text
-            .split_once(',')
-            .ok_or("give two numbers with a comma between")?;
-        Ok(Self([positive(first)?, positive(second)?]))
-    }
-}
-
-impl fmt::Display for TwoNumbers {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{},{}", self.0[0], self.0[1])
-    }
 }

@@ -6,8 +6,8 @@ use super::locus::{Gene, Locus};
 use super::settings::{AgePrior, Settings};
 use crate::model::calibration::Calibration;
 use crate::tree::{Taxa, Tree, canonical_name};
+use crate::words::Distinct;
 use crate::{Error, Result};
-use std::collections::BTreeSet;
 
 /// A dating problem that is known to be well posed.
 #[derive(Debug, Clone)]
@@ -89,7 +89,7 @@ impl Study {
                 in_tree.len() - sequenced.len()
             ));
         }
-        let mut gene_names = BTreeSet::new();
+        let mut gene_names = Distinct::default();
         let locus = |mut gene: Gene| {
             gene.name = unused_name(&gene.name, &mut gene_names);
             Locus::new(gene, settings.codon_frequencies, &whole, top..top + count)
@@ -245,7 +245,10 @@ fn locate(calibration: &Calibration, rooted: &Tree, dated: &Tree) -> Result<usiz
 
 /// A calibration's name, else `root` or `n` and the node's number among the inner ones.
 fn name_inner_nodes(tree: &mut Tree, placed: &[(usize, &Calibration)]) {
-    let mut taken: BTreeSet<String> = tree.taxa().names().iter().cloned().collect();
+    let mut taken = Distinct::default();
+    for name in tree.taxa().names() {
+        unused_name(name, &mut taken);
+    }
     let inner: Vec<usize> = (0..tree.nodes().len())
         .filter(|&node| !tree.is_tip(node))
         .collect();
@@ -263,13 +266,6 @@ fn name_inner_nodes(tree: &mut Tree, placed: &[(usize, &Calibration)]) {
 }
 
 /// Names become columns, so no two may be equal.
-fn unused_name(wish: &str, taken: &mut BTreeSet<String>) -> String {
-    let mut name = canonical_name(wish);
-    for number in 2.. {
-        if taken.insert(name.clone()) {
-            break;
-        }
-        name = format!("{}_{number}", canonical_name(wish));
-    }
-    name
+fn unused_name(wish: &str, taken: &mut Distinct) -> String {
+    taken.claim(canonical_name(wish), ["_", ""])
 }

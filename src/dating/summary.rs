@@ -1,11 +1,11 @@
 //! From the logged draws to a [`Summary`].
 
 use super::hypotheses::{RateRanks, concordance};
-use super::locus::spanning_tips;
+use crate::math::{pairs, vector::mean};
+
 use super::posterior::{Part, Posterior};
 use super::results::*;
-use crate::diagnostics::Diagnosis;
-use crate::diagnostics::ranks::{highest_density, quantile, sort};
+use crate::diagnostics::{Diagnosis, Estimate};
 use crate::draws::Draws;
 use crate::math::random::{Generator, stream};
 use crate::model::calibration::Density;
@@ -13,28 +13,6 @@ use crate::tree::Tree;
 
 /// How many values stand for a known distribution or curve.
 const GRID: usize = 2000;
-
-impl Estimate {
-    fn of(draws: &[f64]) -> Self {
-        let (sorted, count) = (sort(draws), draws.len());
-        let value = |rank: usize| sorted[rank].0;
-        let (hpd_low, hpd_high) = highest_density(count, value);
-        let [q025, median, q975] = [0.025, 0.5, 0.975].map(|p| quantile(count, value, p));
-        Self {
-            mean: mean(draws.iter().copied()),
-            median,
-            q025,
-            q975,
-            hpd_low,
-            hpd_high,
-        }
-    }
-}
-
-fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    values.sum::<f64>() / count
-}
 
 fn combine(a: &[f64], b: &[f64], function: impl Fn(f64, f64) -> f64) -> Vec<f64> {
     a.iter().zip(b).map(|(&a, &b)| function(a, b)).collect()
@@ -65,7 +43,7 @@ impl Summary {
             )?;
             Some(NodeSummary {
                 name: tree[node].name.clone(),
-                taxa: spanning_tips(&tree, node).map(str::to_owned),
+                taxa: tree.spanning_tips(node).map(str::to_owned),
                 column: name,
                 age: Estimate::of(&ages),
             })
@@ -88,7 +66,9 @@ impl Summary {
                 ranks.push([0, 1].map(|kind| {
                     let means: Vec<f64> = rates
                         .iter()
-                        .map(|node| mean(node[kind].iter().map(|rate| rate.ln())))
+                        .map(|node| {
+                            mean(&node[kind].iter().map(|rate| rate.ln()).collect::<Vec<_>>())
+                        })
                         .collect();
                     RateRanks::new(&study.ages.parents, &means, generator)
                 }));
@@ -129,7 +109,7 @@ fn gene(
         };
         let (means, [rise_s, rise_n]) = (across(|a, b| 0.5 * (a + b)), across(|a, b| a - b));
         // Rates that the log rounds to the same digits say nothing either way.
-        let agreement = |(s, n): (&f64, &f64)| {
+        let agreement = |s: f64, n: f64| {
             if s * n == 0.0 {
                 0.5
             } else {
@@ -140,7 +120,7 @@ fn gene(
             omega: Estimate::of(&combine(&means[0], &means[1], |s, n| model.omega(s, n))),
             rates: means.map(|draws| Estimate::of(&draws)),
             concordance: (node != Tree::ROOT && clock.held != Some(node))
-                .then(|| mean(rise_s.iter().zip(&rise_n).map(agreement))),
+                .then(|| mean(&combine(&rise_s, &rise_n, agreement))),
         }
     };
     let branches: Vec<_> = clock.parents.iter().enumerate().map(branch).collect();
@@ -173,7 +153,8 @@ fn gene(
         concordance: concordance(&by_branch, generator),
         nu_ratio: NuRatio {
             posterior: Estimate::of(&ratios),
-            p_nu_n_exceeds_nu_s: mean(ratios.iter().map(|&ratio| f64::from(ratio > 1.0))),
+            p_nu_n_exceeds_nu_s: ratios.iter().filter(|&&ratio| ratio > 1.0).count() as f64
+                / ratios.len() as f64,
             posterior_draws: ratios,
             prior_draws: (0..GRID).map(prior_quantile).collect(),
         },
@@ -182,7 +163,7 @@ fn gene(
 
 fn rank_tests(genes: &[GeneSummary], ranks: &[ByKind<RateRanks>]) -> Vec<RankTest> {
     let mut tests = Vec::new();
-    for (a, b) in (0..ranks.len()).flat_map(|a| (a + 1..ranks.len()).map(move |b| (a, b))) {
+    for [a, b] in pairs(ranks.len()) {
         for (index, kind) in ["synonymous", "nonsynonymous"].into_iter().enumerate() {
             let (correlation, [p_one_tailed, p_two_tailed]) =
                 ranks[a][index].test(&ranks[b][index]);
@@ -216,11 +197,8 @@ fn calibrated(
         .root_age
         .filter(|_| node == Tree::ROOT)
         .map(|prior| {
-            let [mean, sd] = prior.0;
-            Density::Gamma {
-                shape: (mean / sd).powi(2),
-                rate: mean / (sd * sd),
-            }
+            let [shape, rate] = Density::gamma_parameters(prior.0);
+            Density::Gamma { shape, rate }
         });
     let flat = max.zip(min).map(|(max, min)| Density::Both {
         min,

@@ -8,11 +8,12 @@
 //! form, and with much data the centred one. The guide only changes coordinates, so a poor one
 //! costs time and never accuracy.
 
-use super::ages::{LogProduct, Times};
+use super::ages::Times;
 use super::clock::{Clock, log_exponential};
 use super::guide::{Guide, Observation, Smooth};
 use super::pair::Pair;
 use crate::math::elementary::{exp, ln};
+use crate::math::log_product::LogProduct;
 
 /// One node's part in the two passes.
 #[derive(Debug, Clone, Copy, Default)]

@@ -1,6 +1,7 @@
 //! Autocovariances, computed only as far as they are asked for.
 
 use crate::math::simd::level;
+use crate::math::vector::mean;
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use realfft::RealFftPlanner;
 use std::cell::RefCell;
@@ -105,31 +106,6 @@ fn lagged_products<S: Simd>(simd: S, padded: &[f64], first_lag: usize) -> [f64; 
         *total = sum.as_slice().iter().sum();
     }
     totals
-}
-
-/// Σ f(x), in eight independent running sums.
-#[inline]
-pub fn sum_of(values: &[f64], f: impl Fn(f64) -> f64) -> f64 {
-    let (chunks, rest) = values.as_chunks::<8>();
-    let mut sums = [0.0; 8];
-    for chunk in chunks {
-        for (sum, &value) in sums.iter_mut().zip(chunk) {
-            *sum += f(value);
-        }
-    }
-    sums.iter().sum::<f64>() + rest.iter().map(|&value| f(value)).sum::<f64>()
-}
-
-/// Exact for a constant series.
-pub fn mean(values: &[f64]) -> f64 {
-    let origin = values.first().copied().unwrap_or(f64::NAN);
-    origin + sum_of(values, |value| value - origin) / values.len() as f64
-}
-
-/// With the divisor n − 1.
-pub fn variance(values: &[f64]) -> f64 {
-    let mean = mean(values);
-    sum_of(values, |value| (value - mean) * (value - mean)) / (values.len() as f64 - 1.0)
 }
 
 #[cfg(test)]

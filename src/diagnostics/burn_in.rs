@@ -1,9 +1,9 @@
 //! How much of each chain to discard.
 
-use super::autocovariance::{mean, sum_of, variance};
 use super::parameters::is_constant;
 use super::{BurnIn, BurnInRule};
 use crate::draws::{Draws, TreeChain};
+use crate::math::vector::{dot, mean, variance};
 use rayon::prelude::*;
 
 /// The drift rule cuts a chain into this many batches.
@@ -204,7 +204,7 @@ fn drift(series: &[f64]) -> usize {
     }
     let edge = |batch: usize| batch * series.len() / BATCHES;
     let batches = (0..BATCHES).map(|batch| &series[edge(batch)..edge(batch + 1)]);
-    let moments = |batch: &[f64]| (mean(batch), sum_of(batch, |x| x * x) / batch.len() as f64);
+    let moments = |batch: &[f64]| (mean(batch), dot(batch, batch) / batch.len() as f64);
     let (means, squares): (Vec<_>, Vec<_>) = batches.map(moments).unzip();
     let error =
         |cut: usize| (mean(&squares[cut..]) - mean(&means[cut..]).powi(2)) / (BATCHES - cut) as f64;

@@ -1,6 +1,7 @@
 //! Effective sample sizes and R-hat of plain series (Vehtari et al. 2021).
 
-use super::autocovariance::{Autocovariance, mean, variance};
+use super::autocovariance::Autocovariance;
+use crate::math::vector::{mean, variance};
 
 /// A chain with fewer draws has no ESS or R-hat.
 pub const LEAST_DRAWS: usize = 12;

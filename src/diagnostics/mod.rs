@@ -6,7 +6,7 @@ mod checks;
 mod ess;
 mod kept;
 mod parameters;
-pub(crate) mod ranks;
+mod ranks;
 mod results;
 mod settings;
 mod space;

@@ -1,10 +1,11 @@
 //! The statistics of one numeric column.
 
-use super::autocovariance::{Autocovariance, mean, variance};
+use super::autocovariance::Autocovariance;
 use super::ess::{Ensemble, LEAST_DRAWS, rhat, tracer_ess};
 use super::ranks::{self, NormalScores, Ranked};
-use super::{BurnIn, Interval, Kind, Parameter, Summary};
+use super::{BurnIn, Estimate, Kind, Parameter, Summary};
 use crate::draws::Draws;
+use crate::math::vector::{mean, variance};
 use rayon::prelude::*;
 use std::borrow::Cow;
 
@@ -49,19 +50,25 @@ impl Summary {
 
     /// Of values in increasing order; it says nothing of mixing.
     fn of_sorted(values: &[f64], sorted: &[Ranked]) -> Self {
-        let value = |index: usize| sorted.get(index).map_or(f64::NAN, |draw| draw.0);
-        let count = sorted.len().max(1);
-        let (hpd_low, hpd_high) = ranks::highest_density(count, value);
+        let Estimate {
+            mean,
+            median,
+            q025,
+            q975,
+            hpd_low,
+            hpd_high,
+        } = Estimate::of_sorted(values, sorted);
+        let sd = if values.len() > 1 {
+            variance(values).sqrt()
+        } else {
+            f64::NAN
+        };
         Self {
-            mean: mean(values),
-            sd: if count > 1 {
-                variance(values).sqrt()
-            } else {
-                f64::NAN
-            },
-            median: ranks::quantile(count, value, 0.5),
-            q025: ranks::quantile(count, value, 0.025),
-            q975: ranks::quantile(count, value, 0.975),
+            mean,
+            sd,
+            median,
+            q025,
+            q975,
             hpd_low,
             hpd_high,
             ..Self::default()
@@ -69,16 +76,25 @@ impl Summary {
     }
 }
 
-impl Interval {
-    /// Of finite values; `None` if there are none.
-    pub fn of(values: &[f64]) -> Option<Self> {
-        let summary = Summary::of_sorted(values, &ranks::sort(values));
-        (!values.is_empty()).then_some(Self {
-            mean: summary.mean,
-            median: summary.median,
-            hpd_low: summary.hpd_low,
-            hpd_high: summary.hpd_high,
-        })
+impl Estimate {
+    /// Of finite values; NaN throughout if there are none.
+    pub fn of(values: &[f64]) -> Self {
+        Self::of_sorted(values, &ranks::sort(values))
+    }
+
+    fn of_sorted(values: &[f64], sorted: &[Ranked]) -> Self {
+        let value = |index: usize| sorted.get(index).map_or(f64::NAN, |draw| draw.0);
+        let count = sorted.len().max(1);
+        let (hpd_low, hpd_high) = ranks::highest_density(count, value);
+        let [q025, median, q975] = [0.025, 0.5, 0.975].map(|p| ranks::quantile(count, value, p));
+        Self {
+            mean: mean(values),
+            median,
+            q025,
+            q975,
+            hpd_low,
+            hpd_high,
+        }
     }
 }
 

@@ -70,6 +70,7 @@ pub struct Parameter {
 
 /// How a column behaves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Kind {
     /// It varies, and counts in the verdict.
     Varying,
@@ -85,6 +86,7 @@ pub enum Kind {
 
 /// A posterior summary of one quantity, all chains together. With no draws the plain numbers are NaN.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Summary {
     /// The mean.
     pub mean: f64,
@@ -195,7 +197,7 @@ pub struct Window {
 /// A member of the credible set.
 #[derive(Debug, Clone)]
 pub struct Topology {
-    pub newick: String,
+    pub tree: Tree,
     pub frequency: f64,
     pub cumulative: f64,
     pub by_chain: Vec<f64>,
@@ -306,16 +308,19 @@ pub struct Clade {
     pub by_chain: Vec<f64>,
     /// The chains differ by more than Monte Carlo error allows.
     pub disputed: bool,
-    pub length: Option<Interval>,
+    /// Among the trees that have the clade.
+    pub length: Option<Estimate>,
     /// Above the youngest tip; rooted trees only.
-    pub height: Option<Interval>,
+    pub height: Option<Estimate>,
 }
 
-/// A quantity among the trees that have the clade.
-#[derive(Debug, Clone, Copy)]
-pub struct Interval {
+/// The centre and the 95% intervals of one quantity.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Estimate {
     pub mean: f64,
     pub median: f64,
+    pub q025: f64,
+    pub q975: f64,
     pub hpd_low: f64,
     pub hpd_high: f64,
 }

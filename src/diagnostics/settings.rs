@@ -10,6 +10,7 @@ use std::str::FromStr;
 #[serde(default)]
 #[group(skip)]
 #[command(next_help_heading = "Diagnostics")]
+#[non_exhaustive]
 pub struct Settings {
     /// Samples to discard from the start of each chain: 0.25, 25%, a count, or auto
     #[arg(long, value_name = "X", default_value_t = Self::default().burnin)]
@@ -55,6 +56,7 @@ impl Default for Settings {
 /// A distance between two trees.
 #[derive(clap::ValueEnum, Serialize, Deserialize, Clone, Copy, Debug, PartialEq, Eq)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Distance {
     /// Robinson–Foulds: splits in just one of the trees
     Rf,
@@ -69,6 +71,7 @@ pub enum Distance {
 /// How much of each chain is discarded.
 #[derive(Serialize, Deserialize, Clone, Copy, Debug, PartialEq)]
 #[serde(try_from = "String", into = "String")]
+#[non_exhaustive]
 pub enum BurnInRule {
     /// Up to where the chains stop drifting.
     Automatic,

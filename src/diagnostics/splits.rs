@@ -1,8 +1,8 @@
 //! Split frequencies, their Monte Carlo error, and how well the chains agree on them.
 
-use super::autocovariance::{mean, variance};
 use super::ess::{Ensemble, LEAST_DRAWS};
 use super::kept::KeptTrees;
+use crate::math::vector::{mean, variance};
 use crate::tree::SplitId;
 use rayon::prelude::*;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
@@ -57,7 +57,7 @@ impl SplitRecord {
     }
 
     pub fn qualifies(&self) -> bool {
-        self.range().1 >= QUALIFYING
+        qualifies(&self.by_chain)
     }
 
     fn is_uncertain(&self) -> bool {
@@ -155,12 +155,11 @@ impl SplitSupport {
 
     /// The standard deviation of each split that counts in the ASDSF.
     pub fn deviations(&self) -> Vec<f64> {
-        let qualifying = self.listed.iter().filter(|record| record.qualifies());
-        qualifying.filter_map(SplitRecord::sd).collect()
+        deviations(self.listed.iter().map(|record| &record.by_chain))
     }
 
     pub fn asdsf(&self) -> Option<f64> {
-        asdsf(self.listed.iter().map(|record| record.by_chain.clone()))
+        asdsf(self.listed.iter().map(|record| &record.by_chain))
     }
 
     pub fn judged(&self) -> impl Iterator<Item = (&SplitRecord, Mixing)> {
@@ -171,13 +170,21 @@ impl SplitSupport {
 }
 
 /// The ASDSF of splits given as their frequencies by chain.
-pub fn asdsf(splits: impl Iterator<Item = Vec<f64>>) -> Option<f64> {
-    let qualifying =
-        splits.filter(|by_chain| by_chain.len() > 1 && by_chain.iter().any(|&p| p >= QUALIFYING));
-    let deviations: Vec<_> = qualifying
-        .map(|by_chain| variance(&by_chain).sqrt())
-        .collect();
-    (!deviations.is_empty()).then(|| mean(&deviations))
+pub fn asdsf(splits: impl Iterator<Item: AsRef<[f64]>>) -> Option<f64> {
+    Some(mean(&deviations(splits))).filter(|mean| !mean.is_nan())
+}
+
+fn deviations(splits: impl Iterator<Item: AsRef<[f64]>>) -> Vec<f64> {
+    let deviation = |by_chain: &[f64]| {
+        (by_chain.len() > 1 && qualifies(by_chain)).then(|| variance(by_chain).sqrt())
+    };
+    splits
+        .filter_map(|split| deviation(split.as_ref()))
+        .collect()
+}
+
+fn qualifies(by_chain: &[f64]) -> bool {
+    by_chain.iter().any(|&frequency| frequency >= QUALIFYING)
 }
 
 /// The frequencies of some distinct splits.

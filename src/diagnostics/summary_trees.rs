@@ -2,7 +2,7 @@
 
 use super::kept::KeptTrees;
 use super::splits::{self, SplitRecord, SplitSupport};
-use super::{Clade, Interval, SummaryTree, SummaryTrees};
+use super::{Clade, Estimate, SummaryTree, SummaryTrees};
 use crate::tree::{Cladogram, SplitId, Tree};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -91,8 +91,10 @@ impl<'a> Annotator<'a> {
                 }
             }
         }
-        let interval =
-            |values: Vec<f32>| Interval::of(&values.into_iter().map(f64::from).collect::<Vec<_>>());
+        let interval = |values: Vec<f32>| {
+            let values: Vec<_> = values.into_iter().map(f64::from).collect();
+            (!values.is_empty()).then(|| Estimate::of(&values))
+        };
         let intervals: Vec<_> = values
             .into_par_iter()
             .map(|pair| pair.map(interval))
@@ -104,7 +106,7 @@ impl<'a> Annotator<'a> {
             .filter(|record| record.is_disputed())
             .map(|record| record.id)
             .collect();
-        let clade = |(record, &[length, height]): (SplitRecord, &[Option<Interval>; 2])| {
+        let clade = |(record, &[length, height]): (SplitRecord, &[Option<Estimate>; 2])| {
             let clade = match table.is_informative(record.id) {
                 true => Clade {
                     support: record.frequency,
@@ -144,18 +146,14 @@ impl<'a> Annotator<'a> {
         };
         let mut clades: Vec<_> = splits.iter().map(clade).collect();
         clades[Tree::ROOT] = self.root.clone();
-        let median = |interval: Option<Interval>| interval.map(|interval| interval.median);
+        let median = |interval: Option<Estimate>| interval.map(|interval| interval.median);
         let has_lengths = clades.iter().any(|clade| clade.length.is_some());
         // A node is never put below its children, which medians over different trees could do.
         let mut heights: Vec<_> = clades
             .iter()
             .map(|clade| median(clade.height).unwrap_or(0.0))
             .collect();
-        let parents: Vec<_> = tree
-            .nodes()
-            .iter()
-            .map(|node| node.parent.unwrap_or(Tree::ROOT))
-            .collect();
+        let parents = tree.parents();
         for node in (1..clades.len()).rev() {
             heights[parents[node]] = heights[parents[node]].max(heights[node]);
         }

@@ -1,14 +1,15 @@
 //! Everything that is reported of one tree set.
 
-use super::autocovariance::{mean, variance};
 use super::kept::{KeptChain, KeptTrees};
 use super::space::{TreeSamples, survey};
 use super::splits::{SplitRecord, SplitSupport, asdsf};
 use super::{
     ChainPair, Settings, Split, SplitHistory, Topology, TreeDiagnosis, Window, summary_trees,
 };
-use crate::io::newick;
-use crate::tree::{Cladogram, SplitId};
+use crate::math;
+use crate::math::vector::{mean, variance};
+
+use crate::tree::{Cladogram, Keys, SplitId, Tree};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -114,7 +115,7 @@ fn pairs(kept: &KeptTrees, support: &SplitSupport) -> Vec<ChainPair> {
     times.sort_by(f64::total_cmp);
     let tau = times.get(times.len() / 2).unwrap_or(&1.0);
     let any_qualifies = support.listed.iter().any(SplitRecord::qualifies);
-    let pair = |(a, b): (usize, usize)| {
+    let pair = |[a, b]: [usize; 2]| {
         let of = |chain: usize| -> Vec<f64> {
             support
                 .listed
@@ -129,11 +130,7 @@ fn pairs(kept: &KeptTrees, support: &SplitSupport) -> Vec<ChainPair> {
             band: 1.96 * (tau / first.len() as f64 + tau / second.len() as f64).sqrt(),
         }
     };
-    let count = kept.chains.len();
-    (0..count)
-        .flat_map(|a| (a + 1..count).map(move |b| (a, b)))
-        .map(pair)
-        .collect()
+    math::pairs(kept.chains.len()).map(pair).collect()
 }
 
 fn correlation(a: &[f64], b: &[f64]) -> Option<f64> {
@@ -152,9 +149,9 @@ fn correlation(a: &[f64], b: &[f64]) -> Option<f64> {
 /// The ASDSF of rooted trees with their roots ignored, as RWTY and ape count it.
 fn unrooted_asdsf(kept: &KeptTrees, support: &SplitSupport) -> Option<f64> {
     let table = &*kept.set.splits;
-    let all = (0..table.taxa()).fold(0, |all, taxon| all ^ table.key(SplitId::new(taxon)));
+    let keys = Keys::new(table.taxa());
     // A clade and its complement are one split, and a tree has both only at its root.
-    let unrooted = |clade: SplitId| table.key(clade).min(table.key(clade) ^ all);
+    let unrooted = |clade: SplitId| keys.split(table.key(clade));
     let listed = support
         .listed
         .iter()
@@ -186,7 +183,7 @@ fn unrooted_asdsf(kept: &KeptTrees, support: &SplitSupport) -> Option<f64> {
             .collect()
     };
     let chains: Vec<_> = kept.chains.iter().map(frequencies).collect();
-    asdsf((0..rows.len()).map(|split| chains.iter().map(|chain| chain[split]).collect()))
+    asdsf((0..rows.len()).map(|split| chains.iter().map(|chain| chain[split]).collect::<Vec<_>>()))
 }
 
 /// Each listed split's counts in equal stretches of each chain.
@@ -265,9 +262,11 @@ impl<'a> Windows<'a> {
         let point = |window: usize| {
             let at =
                 |split| (0..self.counts.len()).map(move |chain| self.window(split, chain, window));
-            let value = asdsf(
-                (0..self.splits).map(|split| at(split).map(|window| window.cumulative).collect()),
-            )?;
+            let value = asdsf((0..self.splits).map(|split| {
+                at(split)
+                    .map(|window| window.cumulative)
+                    .collect::<Vec<_>>()
+            }))?;
             Some((at(0).map(|window| window.generation).max()?, value))
         };
         (1..self.count).filter_map(point).collect()
@@ -294,7 +293,7 @@ fn credible_set(kept: &KeptTrees) -> (Vec<Topology>, usize) {
         if members.len() < MOST_TOPOLOGIES {
             places.insert(topology, members.len());
             members.push(Topology {
-                newick: String::new(),
+                tree: Tree::default(),
                 frequency: count as f64 / total,
                 cumulative: held / total,
                 by_chain: kept.by_chain(std::iter::repeat(0.0), f64::NAN),
@@ -309,10 +308,10 @@ fn credible_set(kept: &KeptTrees) -> (Vec<Topology>, usize) {
                 continue;
             };
             counts[place] += 1.0;
-            if members[place].newick.is_empty() {
+            if members[place].tree.is_tip(Tree::ROOT) {
                 let cladogram =
                     Cladogram::new(&kept.set.splits, replay.splits_of(tree).iter().copied());
-                members[place].newick = newick::write(&cladogram.to_tree(&kept.set.taxa).0);
+                members[place].tree = cladogram.to_tree(&kept.set.taxa).0;
             }
         }
         for (member, count) in members.iter_mut().zip(counts) {

@@ -5,6 +5,7 @@ use std::fmt;
 
 /// Whether the draws can be trusted, and why.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Verdict {
     /// The worst of the checks.
     #[serde(rename = "verdict")]
@@ -35,6 +36,7 @@ pub enum Outcome {
 
 /// One rule, applied.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Check {
     /// Such as `rhat` or `asdsf`.
     pub name: String,

@@ -10,6 +10,10 @@ use crate::{Error, Result};
 use std::ops::Range;
 use std::path::PathBuf;
 
+/// What samplers call the log-likelihood, in lower case.
+pub(crate) const LIKELIHOODS: [&str; 5] =
+    ["lnl", "lnlike", "likelihood", "loglik", "log_likelihood"];
+
 /// One analysis: chains that aim at the same distribution, burn-in included.
 #[derive(Debug, Clone, Default)]
 pub struct Draws {
@@ -142,15 +146,5 @@ impl Draws {
             tree_sets: self.tree_sets.iter().map(|set| set.prefix(share)).collect(),
             notes: self.notes.clone(),
         }
-    }
-}
-
-/// The first few names, in a sentence.
-pub(crate) fn some_of(names: &[String]) -> String {
-    const SHOWN: usize = 5;
-    let shown = names[..names.len().min(SHOWN)].join(", ");
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
     }
 }

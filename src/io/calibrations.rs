@@ -1,6 +1,6 @@
 //! What is known of ages: calibration tables, MCMCTree's node labels, and the ages of tips.
 
-use super::spreadsheet::{Headings, Row, Sheet};
+use super::spreadsheet::{Headings, Row, Spreadsheet};
 use super::text;
 use crate::model::calibration::{Calibration, Density};
 use crate::tree::{Tree, canonical_name};
@@ -21,13 +21,13 @@ pub fn read(path: &Path) -> Result<Vec<Calibration>> {
 }
 
 pub fn parse(text: &str, file: &Path) -> Result<Vec<Calibration>> {
-    let sheet = Sheet::parse(text, COLUMNS, 4)?;
+    let sheet = Spreadsheet::parse(text, COLUMNS, 4)?;
     let calibration =
         |row: &Row<6>| from_row(&sheet, row, file).map_err(|error| error.at_line(row.line));
     sheet.rows.iter().map(calibration).collect()
 }
 
-fn from_row(sheet: &Sheet<6>, row: &Row<6>, file: &Path) -> Result<Calibration> {
+fn from_row(sheet: &Spreadsheet<6>, row: &Row<6>, file: &Path) -> Result<Calibration> {
     let [first, second, min, max, name, prior] = &row.cells;
     let taxa = [canonical_name(first), canonical_name(second)];
     if taxa[0].is_empty() || taxa[1].is_empty() || taxa[0] == taxa[1] {
@@ -122,7 +122,7 @@ pub fn read_tip_ages(path: &Path) -> Result<Vec<(String, f64)>> {
 }
 
 fn parse_tip_ages(text: &str) -> Result<Vec<(String, f64)>> {
-    let sheet = Sheet::parse(text, [&["taxon", "name"], &["age"]], 2)?;
+    let sheet = Spreadsheet::parse(text, [&["taxon", "name"], &["age"]], 2)?;
     let mut ages: Vec<(String, f64)> = Vec::new();
     for Row {
         line,

@@ -1,26 +1,13 @@
 //! Files in and out.
 
-pub mod limits;
-
-pub mod newick;
-
-pub mod samples;
-
-pub mod sheet;
-
-pub mod text;
-
 pub mod alignment;
-
 pub mod calibrations;
-
+pub mod limits;
+pub mod newick;
 pub mod nexus;
-
 pub mod partitions;
-
-pub mod tree_file;
-
+pub mod samples;
+pub mod sheet;
 mod spreadsheet;
-
-#[cfg(any(test, fuzzing))]
-pub mod fuzzing;
+pub mod text;
+pub mod tree_file;

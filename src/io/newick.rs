@@ -188,11 +188,6 @@ pub fn quote(name: &str) -> Cow<'_, str> {
     }
 }
 
-/// The tree with its names and lengths.
-pub fn write(tree: &Tree) -> String {
-    write_with(tree, |node, text| text.push_str(&quote(&tree[node].name)))
-}
-
 /// The tree with its lengths; `label` appends what stands before each node's colon.
 pub fn write_with(tree: &Tree, mut label: impl FnMut(usize, &mut String)) -> String {
     let mut text = String::new();
@@ -213,4 +208,9 @@ pub fn write_with(tree: &Tree, mut label: impl FnMut(usize, &mut String)) -> Str
         }
     }
     text + ";"
+}
+
+/// The tree with its names and lengths.
+pub fn write(tree: &Tree) -> String {
+    write_with(tree, |node, text| text.push_str(&quote(&tree[node].name)))
 }

@@ -1,6 +1,7 @@
 //! NEXUS text as blocks, commands and words.
 
-use crate::tree::canonical_name;
+use super::newick;
+use crate::tree::{Taxa, canonical_name};
 use crate::{Error, Result};
 use rustc_hash::FxHashMap;
 
@@ -139,3 +140,35 @@ pub fn translation(body: &str) -> FxHashMap<String, String> {
     }
     names
 }
+
+/// A name as a word. NEXUS takes a bare number for a taxon's position, so that is quoted too.
+pub fn quote(name: &str) -> String {
+    if name.bytes().all(|byte| byte.is_ascii_digit()) {
+        format!("'{name}'")
+    } else {
+        newick::quote(name).into_owned()
+    }
+}
+
+/// A block of `taxa`, and the start of a block of trees.
+pub fn open_trees(taxa: &Taxa) -> String {
+    let labels: String = taxa
+        .names()
+        .iter()
+        .map(|name| format!("\t\t{}\n", quote(name)))
+        .collect();
+    format!(
+        "Begin taxa;\n\tDimensions ntax={};\n\tTaxlabels\n{labels}\t\t;\nEnd;\n\nBegin trees;\n",
+        taxa.len()
+    )
+}
+
+/// One line of a block of trees.
+pub fn tree_command(name: &str, rooted: bool, newick: &str) -> String {
+    format!(
+        "tree {name} = [&{}] {newick}\n",
+        if rooted { 'R' } else { 'U' }
+    )
+}
+
+pub const END: &str = "End;\n";

@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 
 /// The rows below a header, with cells in the order of the columns asked for.
-pub struct Sheet<const COLUMNS: usize> {
+pub struct Spreadsheet<const COLUMNS: usize> {
     pub rows: Vec<Row<COLUMNS>>,
     separator: u8,
 }
@@ -17,7 +17,7 @@ pub struct Row<const COLUMNS: usize> {
 /// A column's accepted headings, in lower case and without spaces; the first is the usual one.
 pub type Headings = &'static [&'static str];
 
-impl<const COLUMNS: usize> Sheet<COLUMNS> {
+impl<const COLUMNS: usize> Spreadsheet<COLUMNS> {
     /// The header is the first row that has the first `required` of the `columns`.
     pub fn parse(text: &str, columns: [Headings; COLUMNS], required: usize) -> Result<Self> {
         for separator in *b",;\t|" {

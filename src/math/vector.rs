@@ -37,3 +37,22 @@ pub fn sum_of<const N: usize>(slices: [&[f64]; N], term: impl Fn([f64; N]) -> f6
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     sum_of([a, b], |[a, b]| a * b)
 }
+
+/// Exact for a constant series; NaN for an empty one.
+pub fn mean(values: &[f64]) -> f64 {
+    let origin = values.first().copied().unwrap_or(f64::NAN);
+    origin + sum_of([values], |[value]| value - origin) / values.len() as f64
+}
+
+/// With the divisor n − 1.
+pub fn variance(values: &[f64]) -> f64 {
+    let mean = mean(values);
+    sum_of([values], |[value]| (value - mean) * (value - mean)) / (values.len() as f64 - 1.0)
+}
+
+/// Scaled to sum to 1, unless all are 0.
+pub fn normalised(mut values: Vec<f64>) -> Vec<f64> {
+    let total = values.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    values.iter_mut().for_each(|value| *value /= total);
+    values
+}

@@ -1,5 +1,6 @@
 //! The codon model of Goldman & Yang (1994), split into a synonymous and a nonsynonymous part.
 
+use crate::math::vector::normalised;
 use crate::seq::{GeneticCode, Patterns, StateSet};
 use serde::{Deserialize, Serialize};
 
@@ -48,12 +49,6 @@ impl CodonFrequencies {
         let filled = |f: f64| if f > 0.0 { f } else { 0.5 / total.max(1.0) };
         normalised(frequencies.into_iter().map(filled).collect())
     }
-}
-
-fn normalised(mut values: Vec<f64>) -> Vec<f64> {
-    let total = values.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-    values.iter_mut().for_each(|value| *value /= total);
-    values
 }
 
 /// A partly known codon is shared among those that fit it, as the fully known ones are.

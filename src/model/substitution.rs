@@ -3,7 +3,8 @@
 use super::amino_acid::Matrix;
 use super::codon::{CodonFrequencies, substitutions};
 use super::site_rates::gamma_rates;
-use crate::seq::GeneticCode;
+use crate::math::{pairs, vector::normalised};
+use crate::seq::{AMINO_ACIDS, GeneticCode, NUCLEOTIDES};
 use crate::{Error, Result};
 use std::fmt;
 use std::str::FromStr;
@@ -14,6 +15,22 @@ pub enum DataType {
     Nucleotide,
     AminoAcid,
     Codon,
+}
+
+impl DataType {
+    /// How each state is written. Only codons depend on `code`.
+    pub fn alphabet(self, code: GeneticCode) -> Vec<String> {
+        let word = |letters: &[u8]| letters.iter().copied().map(char::from).collect();
+        match self {
+            Self::Nucleotide => NUCLEOTIDES.chunks(1).map(word).collect(),
+            Self::AminoAcid => AMINO_ACIDS.chunks(1).map(word).collect(),
+            Self::Codon => code
+                .sense_codons()
+                .iter()
+                .map(|codon| word(&codon.letters()))
+                .collect(),
+        }
+    }
 }
 
 impl fmt::Display for DataType {
@@ -152,20 +169,17 @@ impl Model {
 
     /// The frequencies that the family itself brings: the published ones, or else equal ones.
     pub fn own_frequencies(&self, code: GeneticCode) -> Vec<f64> {
-        match (self.exchange(), self.data_type()) {
-            (Exchange::Published(matrix), _) if self.frequencies != Frequencies::Equal => {
+        match self.exchange() {
+            Exchange::Published(matrix) if self.frequencies != Frequencies::Equal => {
                 matrix.frequencies().to_vec()
             }
-            (_, DataType::Nucleotide) => vec![1.0; 4],
-            (_, DataType::AminoAcid) => vec![1.0; 20],
-            (_, DataType::Codon) => vec![1.0; code.sense_codons().len()],
+            _ => vec![1.0; self.data_type().alphabet(code).len()],
         }
     }
 
     /// Q_ij = exchangeability_ij × π_j. Only codon models read `code`.
     pub fn process(&self, values: &Values, code: GeneticCode) -> Process {
-        let total: f64 = values.frequencies.iter().sum();
-        let frequencies: Vec<_> = values.frequencies.iter().map(|f| f / total).collect();
+        let frequencies = normalised(values.frequencies.clone());
         let states = frequencies.len();
         let mut generator = vec![0.0; states * states];
         let mut flux = 0.0;
@@ -199,21 +213,21 @@ impl Model {
         states: usize,
         code: GeneticCode,
     ) -> Vec<(usize, usize, f64)> {
-        let pairs = (0..states).flat_map(|low| (low + 1..states).map(move |high| (low, high)));
+        let pairs = pairs(states);
         let listed = |of: [f64; 6]| {
             pairs
                 .clone()
                 .zip(of)
-                .map(|((a, b), rate)| (a, b, rate))
+                .map(|([a, b], rate)| (a, b, rate))
                 .collect()
         };
         match self.exchange() {
-            Exchange::Uniform | Exchange::Poisson => pairs.map(|(a, b)| (a, b, 1.0)).collect(),
+            Exchange::Uniform | Exchange::Poisson => pairs.map(|[a, b]| (a, b, 1.0)).collect(),
             Exchange::Kappa => listed([1.0, rates[0], 1.0, 1.0, rates[0], 1.0]),
             Exchange::TwoKappas => listed([1.0, rates[0], 1.0, 1.0, rates[1], 1.0]),
             Exchange::General => listed(std::array::from_fn(|pair| rates[pair])),
             Exchange::Published(matrix) => pairs
-                .map(|(a, b)| (a, b, matrix.exchangeability(a, b)))
+                .map(|[a, b]| (a, b, matrix.exchangeability(a, b)))
                 .collect(),
             Exchange::GoldmanYang => substitutions(code)
                 .into_iter()

@@ -1,12 +1,14 @@
 //! Proposals for a vector of real numbers that learn its distribution during warm-up.
 
+use super::gamma::Gamma;
 use crate::math::random::Generator;
+use crate::math::vector::dot;
 use nalgebra::DMatrix;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
-/// Degrees of freedom of the independence proposal. It must be even.
+/// Degrees of freedom of the independence proposal.
 const FREEDOM: usize = 8;
 
 /// The width of a random walk, steered toward an acceptance rate.
@@ -90,9 +92,11 @@ impl Adaptive {
                 .for_each(|(x, step)| *x += reach * self.walk.0 * step);
             return (Kind::Walk, 0.0);
         }
-        let chi_square: f64 = (0..FREEDOM / 2)
-            .map(|_| -2.0 * (1.0 - generator.random::<f64>()).ln())
-            .sum();
+        let chi_square = Gamma {
+            shape: 0.5 * FREEDOM as f64,
+            rate: 0.5,
+        }
+        .draw(generator);
         let stretch = (FREEDOM as f64 / chi_square).sqrt();
         let before = self.log_density(point);
         for ((x, mean), step) in point.iter_mut().zip(&self.mean).zip(steps) {
@@ -105,7 +109,7 @@ impl Adaptive {
     fn log_density(&self, point: &[f64]) -> f64 {
         let mut standard = Vec::with_capacity(point.len());
         for (at, row) in self.factor.chunks(point.len()).enumerate() {
-            standard.push((point[at] - self.mean[at] - dot(row, &standard)) / row[at]);
+            standard.push((point[at] - self.mean[at] - dot(&standard, row)) / row[at]);
         }
         -0.5 * (FREEDOM + point.len()) as f64 * (dot(&standard, &standard) / FREEDOM as f64).ln_1p()
     }
@@ -161,8 +165,4 @@ impl Adaptive {
             .chain(&mut self.products)
             .for_each(|sum| *sum *= memory);
     }
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(x, y)| x * y).sum()
 }

@@ -6,7 +6,7 @@
 //! all three of its sides, so that the atlas serves whichever tip a tree hangs from.
 
 use super::binary::Binary;
-use super::constraints::{Key, Keys};
+use crate::tree::{Key, Keys};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -70,7 +70,7 @@ fn add(total: &mut Moments, more: Moments) {
 
 impl Tally {
     pub fn record(&mut self, tree: &Binary, keys: &Keys, weight: f64) {
-        let clades = keys.clades(tree);
+        let clades = tree.clades(keys);
         for node in tree.inner_nodes() {
             let ([left, right], outside) = (tree.children(node), clades[node] ^ keys.all);
             let mut sides = [

@@ -1,7 +1,7 @@
 //! The sampler's tree: binary, in flat arrays, and cheap to copy and edit.
 
 use crate::likelihood::pruning::Source;
-use crate::tree::{Taxa, Tree};
+use crate::tree::{Key, Keys, Taxa, Tree};
 use serde::{Deserialize, Serialize};
 
 /// The parent of the top node, and of a subtree that has been pruned.
@@ -143,6 +143,11 @@ impl Binary {
             };
         }
         values
+    }
+
+    /// The key of the taxa below each node.
+    pub fn clades(&self, keys: &Keys) -> Vec<Key> {
+        self.fold(|tip| keys.tips[tip], |left, right| left ^ right)
     }
 
     pub fn join(&mut self, node: usize, children: [usize; 2]) {

@@ -1,48 +1,10 @@
-//! Short keys for sets of taxa, and the clades that every sampled tree must have.
+//! The clades that every sampled tree must have.
 
 use super::binary::Binary;
-use crate::math::random;
-use crate::tree::Taxa;
+use crate::tree::{Key, Keys, Taxa};
 use crate::{Error, Result};
-use rand::RngExt;
+
 use rustc_hash::FxHashSet;
-
-/// The exclusive-or of a random number for each taxon in a set.
-/// Two sets share a key with probability 2⁻⁶⁴.
-pub type Key = u64;
-
-/// The key of each taxon.
-#[derive(Debug)]
-pub struct Keys {
-    tips: Vec<Key>,
-    /// The key of all taxa: a set's key ^ `all` is that of its complement.
-    pub all: Key,
-}
-
-impl Keys {
-    pub fn new(taxa: usize) -> Self {
-        let mut generator = random::stream(0, "clade keys", 0);
-        let tips: Vec<Key> = (0..taxa).map(|_| generator.random()).collect();
-        Self {
-            all: tips.iter().fold(0, |all, key| all ^ key),
-            tips,
-        }
-    }
-
-    pub fn of(&self, taxa: &[usize]) -> Key {
-        taxa.iter().fold(0, |key, &taxon| key ^ self.tips[taxon])
-    }
-
-    /// The key of the taxa below each node.
-    pub fn clades(&self, tree: &Binary) -> Vec<Key> {
-        tree.fold(|tip| self.tips[tip], |left, right| left ^ right)
-    }
-
-    /// One key for both sides of a split.
-    pub fn split(&self, side: Key) -> Key {
-        side.min(side ^ self.all)
-    }
-}
 
 /// Sorted taxa. In an unrooted tree it is the side of a split without taxon 0.
 pub type Clade = Vec<usize>;
@@ -116,8 +78,8 @@ impl Constraints {
 
     pub fn allow(&self, tree: &Binary, keys: &Keys) -> bool {
         self.clades.is_empty()
-            || keys
-                .clades(tree)
+            || tree
+                .clades(keys)
                 .into_iter()
                 .filter(|&key| self.requires(key))
                 .count()

@@ -1,4 +1,4 @@
-//! Gamma distributions as proposals for lengths.
+//! Gamma distributions for proposals.
 
 use crate::math::random::Generator;
 use rand::RngExt;

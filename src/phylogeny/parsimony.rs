@@ -3,7 +3,7 @@
 use super::binary::Binary;
 use super::partition::Partition;
 use crate::math::simd::level;
-use crate::seq::StateSet;
+
 use fearless_simd::{dispatch, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 
@@ -42,12 +42,7 @@ impl Parsimony {
         let mut sites = Vec::new();
         for patterns in partitions.iter().map(|part| &part.patterns) {
             for (pattern, &weight) in patterns.weights.iter().enumerate() {
-                if patterns
-                    .rows
-                    .iter()
-                    .fold(StateSet::MAX, |all, row| all & row[pattern])
-                    == 0
-                {
+                if patterns.shared_states(pattern) == 0 {
                     sites.extend(std::iter::repeat_n((patterns, pattern), weight as usize));
                 }
             }

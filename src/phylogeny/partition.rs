@@ -7,8 +7,9 @@
 use crate::Result;
 use crate::likelihood::pruning::Sites;
 use crate::math::random::Generator;
+use crate::math::vector::normalised;
 use crate::model::substitution::{DataType, Exchange, Frequencies, Model, Process, Values};
-use crate::seq::{AMINO_ACIDS, Alignment, Charset, GeneticCode, NUCLEOTIDES, Patterns};
+use crate::seq::{Alignment, Charset, GeneticCode, Patterns};
 use rand::RngExt;
 
 /// The prior is cut off at these bounds, beyond which it has less than 10⁻⁶ of its mass.
@@ -50,9 +51,7 @@ impl Group {
 }
 
 fn simplex(log_ratios: &[f64]) -> Vec<f64> {
-    let parts = || log_ratios.iter().map(|x| x.exp()).chain([1.0]);
-    let total: f64 = parts().sum();
-    parts().map(|part| part / total).collect()
+    normalised(log_ratios.iter().map(|x| x.exp()).chain([1.0]).collect())
 }
 
 #[derive(Debug)]
@@ -110,15 +109,6 @@ impl Partition {
                 .map(|f| f.max(LEAST_FREQUENCY))
                 .collect(),
         })
-    }
-
-    /// The number of sites.
-    pub fn length(&self) -> usize {
-        self.patterns
-            .weights
-            .iter()
-            .map(|&weight| weight as usize)
-            .sum()
     }
 
     /// Dispersed starting coordinates.
@@ -185,19 +175,7 @@ impl Partition {
             .map(|&name| name.to_owned())
             .collect();
         if self.model.frequencies == Frequencies::Sampled {
-            let letter = |letter: &u8| char::from(*letter).to_string();
-            let states: Vec<String> = match self.model.data_type() {
-                DataType::Nucleotide => NUCLEOTIDES.iter().map(letter).collect(),
-                DataType::AminoAcid => AMINO_ACIDS.iter().map(letter).collect(),
-                DataType::Codon => (self.code.sense_codons().iter())
-                    .map(|codon| {
-                        codon
-                            .bases()
-                            .map(|base| letter(&NUCLEOTIDES[base]))
-                            .concat()
-                    })
-                    .collect(),
-            };
+            let states = self.model.data_type().alphabet(self.code);
             names.extend(states.iter().map(|state| format!("freq_{state}")));
         }
         names.extend(self.model.invariant.then(|| "p_invariant".to_owned()));
@@ -224,6 +202,5 @@ fn counted(patterns: &Patterns, extra: f64) -> Vec<f64> {
             counts[set.trailing_zeros() as usize] += f64::from(weight);
         }
     }
-    let total: f64 = counts.iter().sum();
-    counts.into_iter().map(|count| count / total).collect()
+    normalised(counts)
 }

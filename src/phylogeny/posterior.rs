@@ -3,7 +3,7 @@
 use super::adaptive::{Adaptive, Width};
 use super::atlas::Atlas;
 use super::chain::{Chain, State};
-use super::constraints::{Constraints, Keys};
+use super::constraints::Constraints;
 use super::moves::{Mix, Move};
 use super::parsimony::Parsimony;
 use super::partition::Partition;
@@ -13,9 +13,9 @@ use super::start::Start;
 use super::tuning::{Schedule, Tuning};
 use crate::math::random::Generator;
 use crate::mcmc::{Count, Phase, Target};
-use crate::model::substitution::{DataType, Model};
+use crate::model::substitution::Model;
 use crate::seq::{Alignment, Charset, GeneticCode};
-use crate::tree::{Taxa, Tree};
+use crate::tree::{Keys, Taxa, Tree};
 use crate::{Error, Result};
 use rand::RngExt;
 
@@ -62,13 +62,8 @@ impl Posterior {
         let partitions =
             models.map(|(columns, model)| Partition::new(alignment, columns, model, code));
         let partitions = partitions.collect::<Result<Vec<_>>>()?;
-        if let Some(empty) = partitions.iter().find(|part| part.length() == 0) {
-            let problem = format!("`{}` has no sites", empty.name);
-            return Err(
-                Error::new(problem, "give it columns, or leave it out").in_file(&alignment.file)
-            );
-        }
-        let sites: usize = partitions.iter().map(Partition::length).sum();
+
+        let sites: usize = partitions.iter().map(|part| part.patterns.sites()).sum();
         let rooted = settings.clock == Clock::Strict;
         let keys = Keys::new(taxa.len());
         let constraints = Constraints::new(&settings.constraint, &taxa, &keys, rooted)?;
@@ -83,7 +78,7 @@ impl Posterior {
             start: Start::new(start, &taxa, &keys, &constraints, rooted)?,
             shares: partitions
                 .iter()
-                .map(|part| part.length() as f64 / sites as f64)
+                .map(|part| part.patterns.sites() as f64 / sites as f64)
                 .collect(),
             prior_only: settings.prior_only,
             prior: TreePrior::new(settings, taxa.len())?,
@@ -111,17 +106,15 @@ impl Posterior {
         self.rooted
     }
 
-    /// The number of heated companions to use unless the user chooses.
-    pub fn default_heated(&self) -> usize {
-        1
-    }
-
     /// A line for each partition: its data type, its size and its model.
     pub fn describe(&self) -> Vec<String> {
         let line = |part: &Partition| {
             let (data, model) = (part.model.data_type(), part.model);
-            let (taxa, sites, patterns) =
-                (self.taxa.len(), part.length(), part.patterns.weights.len());
+            let (taxa, sites, patterns) = (
+                self.taxa.len(),
+                part.patterns.sites(),
+                part.patterns.weights.len(),
+            );
             format!(
                 "{}: {taxa} taxa, {sites} {data} sites in {patterns} patterns, model {model}",
                 part.name
@@ -168,25 +161,12 @@ fn models(settings: &Settings, alignment: &Alignment, charsets: &[Charset]) -> R
         ));
     }
     let model = |(index, columns): (usize, &Charset)| {
-        let nucleotides = alignment.is_nucleotide(columns);
-        let usual = if nucleotides { "GTR+G4" } else { "LG+G4" };
-        let model: Model = names
-            .get(index)
-            .or(names.first())
-            .unwrap_or(&usual)
-            .parse()?;
-        // A, C, G and T are amino acids too, so the reader cannot catch this mistake.
-        if nucleotides && model.data_type() == DataType::AminoAcid {
-            let problem = format!(
-                "{model} is a protein model, but `{}` holds nucleotides",
-                columns.name
-            );
-            return Err(
-                Error::new(problem, "use a model such as GTR+G4, or GY for codons")
-                    .in_file(&alignment.file),
-            );
-        }
-        Ok(model)
+        let usual = if alignment.is_nucleotide(columns) {
+            "GTR+G4"
+        } else {
+            "LG+G4"
+        };
+        names.get(index).or(names.first()).unwrap_or(&usual).parse()
     };
     charsets.iter().enumerate().map(model).collect()
 }

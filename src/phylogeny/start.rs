@@ -1,9 +1,9 @@
 //! Starting trees: random, but for the constraints and whatever the user's tree fixes.
 
 use super::binary::Binary;
-use super::constraints::{Clade, Constraints, Key, Keys, are_compatible, clade};
+use super::constraints::{Clade, Constraints, are_compatible, clade};
 use crate::math::random::Generator;
-use crate::tree::{Taxa, Tree};
+use crate::tree::{Key, Keys, Taxa, Tree};
 use crate::{Error, Result};
 use rand::RngExt;
 use rustc_hash::FxHashMap;
@@ -83,7 +83,7 @@ impl Start {
             clade.iter().for_each(|&taxon| around[taxon] = loose[0]);
         }
         let typical = 0.03 * generator.random_range(-1.5..1.5_f64).exp();
-        let clades = keys.clades(&tree);
+        let clades = tree.clades(keys);
         for node in tree.descend(tree.top).into_iter().rev() {
             let given = self.lengths.get(&clades[node]).copied();
             let length = given.unwrap_or_else(|| typical * generator.random_range(0.2..1.8));

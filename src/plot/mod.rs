@@ -16,6 +16,7 @@ mod pdf;
 mod picture;
 mod raster;
 mod theme;
+mod ticks;
 mod tree;
 
 #[cfg(test)]

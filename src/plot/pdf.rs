@@ -1,4 +1,6 @@
 //! SVG to PDF. Text becomes outlines, so the file needs no font.
+//!
+//! The crates that do this, svg2pdf and krilla, would each bring a second, older usvg.
 
 use flate2::{Compression, write::ZlibEncoder};
 use pdf_writer::types::LineJoinStyle;

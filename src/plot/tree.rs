@@ -89,15 +89,7 @@ impl TreeDrawing {
     /// Each node's row. Small clades lie above their larger sisters.
     fn rows(&self) -> Vec<f64> {
         let nodes = self.tree.nodes();
-        let mut tips = vec![0; nodes.len()];
-        for (index, node) in nodes.iter().enumerate().rev() {
-            tips[index] = node
-                .children
-                .iter()
-                .map(|&child| tips[child])
-                .sum::<usize>()
-                .max(1);
-        }
+        let tips = self.tree.count_tips(|_| true);
         let mut rows = vec![0.0; nodes.len()];
         for (index, node) in nodes.iter().enumerate() {
             let mut children = node.children.clone();

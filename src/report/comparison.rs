@@ -2,11 +2,12 @@
 
 use super::document::{Document, Listing, Section};
 use super::stage::{Stage, joint_verdict};
-use super::{Settings, figures, listings, methods, tables, words};
+use super::{Settings, figures, listings, methods, tables};
 use crate::Result;
 use crate::diagnostics::{self, Verdict};
 use crate::io::sheet::{Cell, Sheet};
 use crate::plot::printable;
+use crate::words;
 use std::path::{Path, PathBuf};
 
 /// What there is to compare.

@@ -1,13 +1,13 @@
 //! What a report consists of, before it becomes files.
 
-use super::words::slug;
 use super::{Settings, page};
 use crate::Result;
 use crate::diagnostics::Verdict;
 use crate::error::AtPath;
 use crate::plot::{Figure, printable};
+use crate::words::{Distinct, slug};
 use rayon::prelude::*;
-use std::collections::HashSet;
+
 use std::path::{Path, PathBuf};
 use unicode_width::UnicodeWidthStr;
 
@@ -140,7 +140,7 @@ pub struct Document<'a> {
 
 /// Hands out endings for file names, no two alike.
 #[derive(Default)]
-pub struct Suffixes(HashSet<String>);
+pub struct Suffixes(Distinct);
 
 impl Suffixes {
     /// A hyphen and what is safe of `label`; nothing for the first empty label.
@@ -148,11 +148,7 @@ impl Suffixes {
         let stem = Some(slug(label))
             .filter(|slug| !slug.is_empty())
             .map_or(String::new(), |slug| format!("-{slug}"));
-        let numbered = (2..).map(|number| format!("{stem}-{number}"));
-        let mut candidates = std::iter::once(stem.clone()).chain(numbered);
-        candidates
-            .find(|suffix| self.0.insert(suffix.clone()))
-            .unwrap_or_default()
+        self.0.claim(stem, ["-", ""])
     }
 }
 

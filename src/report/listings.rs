@@ -2,9 +2,9 @@
 
 use super::document::Listing;
 use super::stage::{Stage, shortfall};
-use super::words;
 use crate::diagnostics::{self, Check, Kind, Status, Summary, TreeDiagnosis, Verdict};
 use crate::plot::printable;
+use crate::words;
 
 /// The findings that call for one piece of advice.
 pub struct Problem {
@@ -249,9 +249,5 @@ pub fn disputed_splits(trees: &TreeDiagnosis) -> Listing {
 
 /// Up to `most` of a split's taxa.
 pub fn some_taxa(split: &str, most: usize) -> String {
-    let taxa: Vec<_> = split.split('|').collect();
-    match taxa.len().saturating_sub(most) {
-        0 => taxa.join(", "),
-        others => format!("{} and {others} more", taxa[..most].join(", ")),
-    }
+    words::first_of(&split.split('|').collect::<Vec<_>>(), most)
 }

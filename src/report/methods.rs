@@ -1,8 +1,8 @@
 //! A paragraph for the methods section of a paper, with the numbers of this run.
 
 use super::stage::Stage;
-use super::words::{count, decimals, ess, grouped, number, range};
 use crate::diagnostics::{self, Outcome, Verdict};
+use crate::words::{count, decimals, ess, grouped, number, range};
 
 /// How one stage was sampled and how well.
 pub fn sampling(stage: &Stage, name_it: bool, limits: &diagnostics::Settings) -> String {

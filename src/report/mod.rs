@@ -12,7 +12,6 @@ mod page;
 mod settings;
 mod stage;
 mod tables;
-mod words;
 
 pub use analysis::Report;
 pub use comparison::Comparison;

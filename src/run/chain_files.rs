@@ -1,14 +1,12 @@
 //! A chain's `.log` and `.trees` files, which grow as it runs.
 
 use crate::error::AtPath;
-use crate::io::newick;
+use crate::io::{newick, nexus};
 use crate::tree::{Taxa, Tree};
 use crate::{Error, Result};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-
-pub const TREES_END: &str = "End;\n";
 
 /// A file that is only appended to, and can be cut back to its length at a checkpoint.
 pub struct GrowingFile {
@@ -67,21 +65,14 @@ pub fn log_row(state: usize, values: &[f64]) -> String {
 }
 
 pub fn trees_header(origin: &str, taxa: &Taxa) -> String {
-    let names: Vec<_> = taxa
-        .names()
-        .iter()
-        .map(|name| newick::quote(name))
-        .collect();
-    let numbered: Vec<_> = (1..)
-        .zip(&names)
-        .map(|(number, name)| format!("{number} {name}"))
+    let numbered = (1..).zip(taxa.names());
+    let numbered: Vec<_> = numbered
+        .map(|(number, name)| format!("\t\t{number} {}", nexus::quote(name)))
         .collect();
     format!(
-        "#NEXUS\n[{origin}]\n\nBegin taxa;\n\tDimensions ntax={};\n\tTaxlabels\n\t\t{}\n\t\t;\nEnd;\n\n\
-         Begin trees;\n\tTranslate\n\t\t{}\n\t\t;\n",
-        names.len(),
-        names.join("\n\t\t"),
-        numbered.join(",\n\t\t"),
+        "#NEXUS\n[{origin}]\n\n{}\tTranslate\n{}\n\t\t;\n",
+        nexus::open_trees(taxa),
+        numbered.join(",\n")
     )
 }
 
@@ -95,8 +86,5 @@ pub fn tree_row(state: usize, tree: &Tree, taxa: &Taxa, rooted: bool) -> String 
             text.push_str(&(taxon + 1).to_string());
         }
     });
-    format!(
-        "tree STATE_{state} = [&{}] {numbered}\n",
-        if rooted { 'R' } else { 'U' }
-    )
+    nexus::tree_command(&format!("STATE_{state}"), rooted, &numbered)
 }

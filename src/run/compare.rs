@@ -5,6 +5,7 @@ use super::session::{self, Finished, Session};
 use crate::draws::Draws;
 use crate::io::samples;
 use crate::report::Comparison;
+use crate::words::make_distinct;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -96,12 +97,7 @@ fn separate_analyses(paths: &[PathBuf]) -> Result<Vec<Draws>> {
             "name another, or add --lengths 0.1,1",
         ));
     }
-    let labels: Vec<String> = analyses.iter().map(|draws| draws.label.clone()).collect();
-    for (number, draws) in (1..).zip(&mut analyses) {
-        if labels.iter().filter(|label| **label == draws.label).count() > 1 {
-            draws.label = format!("{} ({number})", draws.label);
-        }
-    }
+    make_distinct(analyses.iter_mut().map(|draws| &mut draws.label));
     Ok(analyses)
 }
 

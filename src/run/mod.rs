@@ -7,7 +7,7 @@ pub mod compare;
 mod control;
 pub mod date;
 mod folder;
-mod genes;
+
 mod inputs;
 mod recipe;
 mod session;

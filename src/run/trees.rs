@@ -2,7 +2,7 @@
 
 use super::control::Control;
 use super::folder::Folder;
-use super::genes::refuse_empty_sequences;
+
 use super::session::{self, Finished, Session};
 use super::settings::Sampling;
 use super::stage::{Sampled, Stage, TreeLog};
@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 pub(super) const STAGE: &str = "topology";
+/// Heated companions of each chain, unless the user chooses.
+const HEATED: usize = 1;
 
 #[derive(Debug, Clone, clap::Args, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -65,7 +67,7 @@ impl Settings {
 pub(super) fn run(settings: &Settings, session: &mut Session) -> Result<Finished> {
     let alignment = alignment::read(&settings.alignment)?;
     if !settings.model.prior_only {
-        refuse_empty_sequences(&alignment)?;
+        alignment.refuse_empty_sequences()?;
     }
     let start = settings
         .start_tree
@@ -119,7 +121,7 @@ pub(super) fn sample(
     session: &mut Session,
     control: Control,
 ) -> Result<Option<Sampled>> {
-    let heated = sampling.heated.unwrap_or(posterior.default_heated());
+    let heated = sampling.heated.unwrap_or(HEATED);
     session.resolve(folder, posterior.describe())?;
     let trees = TreeLog {
         taxa: posterior.taxa(),

@@ -4,6 +4,7 @@ use super::chain_files::{self, GrowingFile};
 use super::folder::Folder;
 use super::stage::Stage;
 use super::{FORMAT, Sampling, checkpoint, date, trees};
+use crate::io::nexus;
 use crate::mcmc::{Activity, Chain, Target};
 use crate::{Error, Result};
 use std::time::{Duration, Instant};
@@ -127,7 +128,7 @@ impl<'a, T: Target> Worker<'a, T> {
     pub fn close(&mut self) -> Result<()> {
         self.save()?;
         self.trees.iter_mut().try_for_each(|file| {
-            file.pending += chain_files::TREES_END;
+            file.pending += nexus::END;
             file.flush()
         })
     }

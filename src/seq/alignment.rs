@@ -73,6 +73,25 @@ impl Alignment {
         }
     }
 
+    /// A sequence of gaps says nothing, and would wander over the tree.
+    pub fn refuse_empty_sequences(&self) -> Result<()> {
+        let unknown: &[u8] = if self.is_nucleotide(&self.whole()) {
+            b"-?NX"
+        } else {
+            b"-?X*"
+        };
+        match self
+            .sequences()
+            .find(|(_, row)| row.iter().all(|letter| unknown.contains(letter)))
+        {
+            Some((name, _)) => {
+                let problem = format!("`{name}` holds nothing but gaps or unknown letters");
+                Err(Error::new(problem, "remove that sequence").in_file(&self.file))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Whether nine in ten of the letters that say anything are A, C, G, T or U.
     pub fn is_nucleotide(&self, columns: &Charset) -> bool {
         let (mut letters, mut bases) = (0_usize, 0_usize);

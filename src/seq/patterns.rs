@@ -69,12 +69,36 @@ impl Patterns {
     }
 
     pub fn amino_acids(alignment: &Alignment, sites: &Charset) -> Result<Self> {
+        // A, C, G and T are amino acids too, so no letter would give the mistake away.
         if alignment.is_nucleotide(sites) {
-            let problem = format!("`{}` holds nucleotides, not amino acids", sites.name);
-            return Err(Error::new(problem, "choose a nucleotide model").in_file(&alignment.file));
+            let problem = format!(
+                "`{}` holds nucleotides, but its model is a protein model",
+                sites.name
+            );
+            return Err(
+                Error::new(problem, "use a model such as GTR+G4, or GY for codons")
+                    .in_file(&alignment.file),
+            );
         }
         let rows = decode(alignment, sites, "amino acid", amino_acid_set)?;
         Self::compress(20, &rows, alignment, sites)
+    }
+
+    /// The number of sites.
+    pub fn sites(&self) -> usize {
+        self.weights.iter().map(|&weight| weight as usize).sum()
+    }
+
+    /// What a gap fits.
+    pub fn every_state(&self) -> StateSet {
+        every_state(self.states)
+    }
+
+    /// The states that fit every taxon in a pattern; none if the site must have changed.
+    pub fn shared_states(&self, pattern: usize) -> StateSet {
+        self.rows
+            .iter()
+            .fold(self.every_state(), |all, row| all & row[pattern])
     }
 
     /// Merges equal sites and drops those that say nothing.

@@ -7,12 +7,13 @@ mod tests;
 
 pub use clocks::NodeTruth;
 
-use crate::dating::TwoNumbers;
+use crate::math::vector::normalised;
+
 use crate::math::random::Generator;
 use crate::model::codon::CodonModel;
 use crate::model::substitution::{DataType, Model, Values};
-use crate::seq::{AMINO_ACIDS, GeneticCode, NUCLEOTIDES};
-use crate::text_form::positive;
+use crate::seq::GeneticCode;
+use crate::text_form::{TwoNumbers, positive};
 use crate::tree::Tree;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -247,14 +248,9 @@ fn along_times(
 
 impl Settings {
     fn frequencies_or(&self, default: Vec<f64>) -> Result<Vec<f64>> {
-        let total: f64 = self.frequencies.iter().sum();
         match self.frequencies.len() {
             0 => Ok(default),
-            given if given == default.len() => Ok(self
-                .frequencies
-                .iter()
-                .map(|frequency| frequency / total)
-                .collect()),
+            given if given == default.len() => Ok(normalised(self.frequencies.clone())),
             given => Err(Error::new(
                 format!("--frequencies lists {given} of {} states", default.len()),
                 "list them all",
@@ -269,20 +265,11 @@ fn spell(
     data: DataType,
     code: GeneticCode,
 ) -> Vec<(String, Vec<u8>)> {
-    let alphabet: Vec<Vec<u8>> = match data {
-        DataType::Nucleotide => NUCLEOTIDES.map(|letter| vec![letter]).into(),
-        DataType::AminoAcid => AMINO_ACIDS.map(|letter| vec![letter]).into(),
-        DataType::Codon => code
-            .sense_codons()
-            .into_iter()
-            .map(|codon| codon.letters().into())
-            .collect(),
-    };
+    let alphabet = data.alphabet(code);
     let letters = |tip: usize| {
         states[tip]
             .iter()
-            .flat_map(|&state| &alphabet[usize::from(state)])
-            .copied()
+            .flat_map(|&state| alphabet[usize::from(state)].bytes())
             .collect()
     };
     tree.tips()

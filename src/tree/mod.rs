@@ -2,6 +2,8 @@
 
 mod arena;
 mod cladogram;
+mod keys;
+mod measure;
 mod quartet;
 mod reshape;
 mod split_sets;
@@ -12,6 +14,7 @@ mod taxa;
 pub use arena::Node;
 pub use arena::Tree;
 pub use cladogram::{Cladogram, Layout};
+pub use keys::{Key, Keys};
 pub use quartet::Quartets;
 pub use split_sets::SplitSets;
 pub use splits::{Branch, SplitId, SplitTable};

@@ -8,37 +8,6 @@ fn joined(a: Option<f64>, b: Option<f64>) -> Option<f64> {
 }
 
 impl Tree {
-    /// For each node, how many of the tips at or below it have a name that `counts`.
-    pub fn count_tips(&self, counts: impl Fn(&str) -> bool) -> Vec<usize> {
-        let mut below = vec![0; self.nodes().len()];
-        for (index, node) in self.nodes().iter().enumerate().rev() {
-            below[index] += usize::from(node.children.is_empty() && counts(&node.name));
-            if let Some(parent) = node.parent {
-                below[parent] += below[index];
-            }
-        }
-        below
-    }
-
-    /// Two tips whose common ancestor is `node`: the first, by name, of each of two children.
-    pub fn spanning_tips(&self, node: usize) -> [&str; 2] {
-        let first_tip = |&top: &usize| {
-            self.preorder(top)
-                .filter(|&below| self.is_tip(below))
-                .map(|tip| &*self[tip].name)
-                .min()
-        };
-        let mut firsts: Vec<&str> = self[node].children.iter().filter_map(first_tip).collect();
-        firsts.sort_unstable();
-        [0, 1].map(|side| {
-            firsts
-                .get(side)
-                .or(firsts.first())
-                .copied()
-                .unwrap_or(&self[node].name)
-        })
-    }
-
     /// Tip names alone, with children in the order of their first tips: equal for equal rooted topologies.
     pub fn bare_topology(&self) -> Tree {
         let mut bare = Tree::default();
@@ -56,10 +25,6 @@ impl Tree {
             }
         }
         bare
-    }
-
-    pub fn taxa(&self) -> Taxa {
-        Taxa::new(self.tips().map(|tip| &self[tip].name))
     }
 
     /// The tree of the tips to `keep`, without nodes of one child.

@@ -1,11 +1,9 @@
 //! Splits, each stored once and in constant space, however many taxa there are.
 //!
-//! A split is known by a 64-bit key, the exclusive or of a random key for each of its taxa, and is
-//! stored as the union of two smaller ones. Among a million splits, two share a key with
-//! probability 3 × 10⁻⁸.
+//! A split is known by its [`Key`], and is stored as the union of two smaller ones. Among a million
+//! splits, two share a key with probability 3 × 10⁻⁸.
 
-use crate::math::random;
-use rand::RngExt;
+use super::{Key, Keys};
 
 /// A split's place in its [`SplitTable`]. The first ones are the single taxa, in order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,7 +30,7 @@ pub struct Branch {
 
 #[derive(Debug, Clone, Copy)]
 struct Entry {
-    key: u64,
+    key: Key,
     parts: [SplitId; 2],
     size: u32,
 }
@@ -50,16 +48,15 @@ pub struct SplitTable {
 
 impl SplitTable {
     pub fn new(taxa: usize, rooted: bool) -> Self {
-        let mut generator = random::stream(0, "split keys", 0);
-        let tip = |taxon| Entry {
-            key: generator.random(),
+        let tip = |(taxon, key)| Entry {
+            key,
             parts: [SplitId::new(taxon); 2],
             size: 1,
         };
         Self {
             taxa,
             rooted,
-            entries: (0..taxa).map(tip).collect(),
+            entries: (0..).zip(Keys::new(taxa).tips).map(tip).collect(),
             slots: vec![0; (4 * taxa).next_power_of_two()],
         }
     }
@@ -77,7 +74,7 @@ impl SplitTable {
         self.entries.len()
     }
 
-    pub fn key(&self, split: SplitId) -> u64 {
+    pub fn key(&self, split: SplitId) -> Key {
         self.entries[split.index()].key
     }
 
@@ -113,7 +110,7 @@ impl SplitTable {
     }
 
     /// Where the key is, or would go.
-    fn slot(&self, key: u64) -> usize {
+    fn slot(&self, key: Key) -> usize {
         let mask = self.slots.len() - 1;
         let mut slot = key as usize & mask;
         while self.slots[slot] != 0 && self.entries[self.slots[slot] as usize].key != key {

@@ -1,18 +1,12 @@
 //! Tests of the program as users run it.
 
-mod support;
-
 mod folders;
-
+mod layers;
 mod mistakes;
-
+mod other_programs;
 #[cfg(unix)]
 mod resuming;
-
-mod tutorials;
-
+mod support;
 mod tree_calibration;
-
 mod tree_islands;
-
-mod other_programs;
+mod tutorials;

@@ -1,8 +1,8 @@
 //! Rules about the chains themselves.
 
-use super::{counted, some_of};
 use crate::diagnostics::{BurnIn, Check, Status};
 use crate::draws::{Draws, Fingerprint};
+use crate::words::{self, some_of};
 use rayon::prelude::*;
 
 /// The share of transitions that may diverge.
@@ -99,7 +99,7 @@ pub fn divergences(draws: &Draws, burn_in: &[BurnIn]) -> Option<Check> {
     let share = count as f64 / total.max(1) as f64;
     let finding = format!(
         "{} in {total} draws ({:.2}%).",
-        counted(count, "divergent transition"),
+        words::count(count, "divergent transition"),
         100.0 * share
     );
     let check = |status| {

@@ -7,7 +7,8 @@ mod topology;
 use super::kept::KeptTrees;
 use super::splits::SplitSupport;
 use super::{BurnIn, Check, Kind, Parameter, Settings, Status, Verdict, burn_in};
-use crate::draws::{Draws, some_of};
+use crate::draws::Draws;
+use crate::words;
 
 const MOST_CULPRITS: usize = 20;
 
@@ -97,7 +98,7 @@ impl Check {
     fn too_few(name: &str, subject: &str, draws: usize, threshold: f64) -> Self {
         let finding = format!(
             "The shortest chain keeps {}, too few for an ESS.",
-            counted(draws, "sample")
+            words::count(draws, "sample")
         );
         Self::new(name, subject, Status::Undetermined, finding)
             .measuring(f64::NAN, threshold)
@@ -106,8 +107,4 @@ impl Check {
                 "That is the least that could suffice.",
             )
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,9 +1,9 @@
 //! Rules about the numeric columns.
 
-use super::{counted, some_of};
 use crate::diagnostics::ess::LEAST_DRAWS;
 use crate::diagnostics::{BurnIn, Check, Kind, Parameter, Settings, Status, Summary};
 use crate::draws::Draws;
+use crate::words::{self, some_of};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 const SUBJECT: &str = "parameters";
@@ -138,7 +138,7 @@ fn rhat(varying: &[&Parameter], limit: f64) -> Check {
     let finding = format!(
         "R-hat is above {limit} for {} of {}; the largest is {worst:.4}, for {name}.",
         values.len(),
-        counted(varying.len(), "parameter")
+        words::count(varying.len(), "parameter")
     );
     let failed = check(Status::Failed, finding).blaming(values.into_iter().map(|(_, name)| name));
     if worst > FAR_APART || limit <= 1.0 {
@@ -219,7 +219,7 @@ fn ess(
     let finding = format!(
         "The {part} ESS is below {limit} for {} of {}; the least is {shown}, for {name}.",
         values.len(),
-        counted(varying.len(), "parameter")
+        words::count(varying.len(), "parameter")
     );
     let caveat = if least < 50.0 {
         "So low an ESS is itself uncertain, and more may be needed."

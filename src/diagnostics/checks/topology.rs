@@ -1,10 +1,11 @@
 //! Rules about the topologies of one tree set.
 
-use super::{MOST_CULPRITS, counted};
+use super::MOST_CULPRITS;
 use crate::diagnostics::ess::LEAST_DRAWS;
 use crate::diagnostics::kept::KeptTrees;
 use crate::diagnostics::splits::{DISPUTE_LEVEL, QUALIFYING, SplitRecord, SplitSupport};
 use crate::diagnostics::{Check, Settings, Status};
+use crate::words;
 
 /// The ESS that fixes any split's frequency to ±0.05.
 const AMPLE_ESS: f64 = 400.0;
@@ -87,7 +88,7 @@ impl Rules<'_> {
         let largest = deviations.iter().copied().fold(0.0, f64::max);
         let finding = format!(
             "The average standard deviation of split frequencies is {asdsf:.6}, over {}; the largest is {largest:.6}.",
-            counted(deviations.len(), "split")
+            words::count(deviations.len(), "split")
         );
         if asdsf <= limit {
             return self
@@ -134,7 +135,7 @@ impl Rules<'_> {
             .iter()
             .map(SplitRecord::difference)
             .fold(0.0, f64::max);
-        let tested = counted(tested, "uncertain split");
+        let tested = words::count(tested, "uncertain split");
         let check = match disputed.first() {
             None => self.check(NAME, Status::Passed, format!(
                 "The chains agree within Monte Carlo error on {tested}; the largest difference in frequency is {widest:.3}."
@@ -174,7 +175,7 @@ impl Rules<'_> {
             mixing.ess.floor(),
             worst.frequency
         );
-        let tested = counted(judged.len(), "uncertain split");
+        let tested = words::count(judged.len(), "uncertain split");
         if slow.is_empty() {
             let finding = format!("The least ESS of {tested} is {least}.");
             let passed = self

@@ -2,7 +2,7 @@
 
 use super::matrix::Matrix;
 use crate::diagnostics::{Between, Densities};
-use crate::math::random;
+use crate::math::{pairs, random};
 use rand::seq::SliceRandom;
 use std::ops::Range;
 
@@ -24,7 +24,7 @@ pub fn compare(
         .iter()
         .map(|chain| matrix.mean(chain.clone(), chain.clone()))
         .collect();
-    let pairs = (0..chains.len()).flat_map(|a| (a + 1..chains.len()).map(move |b| [a, b]));
+
     let between = |[a, b]: [usize; 2]| Between {
         chains: [a, b],
         density: density(&chains[a], &chains[b]),
@@ -44,7 +44,7 @@ pub fn compare(
                 }
             })
             .collect(),
-        between: pairs
+        between: pairs(chains.len())
             .filter(|pair| pair.iter().all(|&chain| chains[chain].len() > 1))
             .map(between)
             .collect(),
@@ -134,10 +134,10 @@ fn test(matrix: &Matrix, chains: &[Range<usize>], ess: &[Option<f64>], seed: u32
         .map(|a| (0..a).map(|b| apart(a, b)).collect())
         .collect();
     let within = |order: &[usize]| -> f64 {
-        let pairs = order.chunks(each).flat_map(|chain| {
-            (0..each).flat_map(move |a| (0..a).map(move |b| (chain[a], chain[b])))
-        });
-        pairs.map(|(a, b)| table[a.max(b)][a.min(b)]).sum()
+        let places = order
+            .chunks(each)
+            .flat_map(|chain| pairs(each).map(|[a, b]| (chain[a], chain[b])));
+        places.map(|(a, b)| table[a.max(b)][a.min(b)]).sum()
     };
     let mut order: Vec<_> = (0..blocks.len()).collect();
     let observed = within(&order) * (1.0 + 1e-12);

@@ -2,9 +2,9 @@
 
 use super::matrix::Matrix;
 use super::{Pick, Samples, Subsample};
-use crate::diagnostics::autocovariance::mean;
 use crate::diagnostics::ess::{Ensemble, LEAST_DRAWS, correlation_time};
 use crate::diagnostics::ranks::quantile;
+use crate::math::vector::mean;
 use std::ops::Range;
 
 fn at_lag(matrix: &Matrix, chain: &Range<usize>, lag: usize) -> Vec<f64> {

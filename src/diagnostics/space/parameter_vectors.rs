@@ -1,9 +1,9 @@
 //! Parameter rows as points in space, for analyses whose topology does not vary.
 
 use super::{Metric, Pick, Samples, survey};
-use crate::diagnostics::autocovariance::{mean, variance};
 use crate::diagnostics::{BurnIn, Kind, Parameter, Settings, Space};
 use crate::draws::Draws;
+use crate::math::vector::{mean, variance};
 
 /// Uses the log ages if the columns hold ages, and else every parameter that varies.
 pub fn of_parameters(

@@ -5,7 +5,8 @@ use super::origin::Program;
 use super::runs::{self, Run};
 use super::table::Table;
 use super::tree_reader::Trees;
-use crate::draws::{Chain, Draws, TreeChain, TreeSet, some_of};
+use crate::draws::{Chain, Draws, LIKELIHOODS, TreeChain, TreeSet};
+use crate::words::{make_distinct, some_of};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -18,7 +19,6 @@ const NODE_VECTORS: [&str; 6] = [
     "branch_rates[",
     "branch_rate[",
 ];
-const LIKELIHOODS: [&str; 5] = ["lnl", "lnlike", "likelihood", "loglik", "log_likelihood"];
 
 pub fn group(mut runs: Vec<Run>) -> Vec<Draws> {
     // A run that lacks its log or its trees joins an analysis that fuller runs have begun.
@@ -62,7 +62,7 @@ pub fn group(mut runs: Vec<Run>) -> Vec<Draws> {
             draws.label = format!("{} in {}", draws.label, folder.display());
         }
     }
-    names::make_distinct(analyses.iter_mut().map(|draws| &mut draws.label));
+    make_distinct(analyses.iter_mut().map(|draws| &mut draws.label));
     analyses
 }
 
@@ -211,7 +211,7 @@ fn assemble(mut runs: Vec<Run>) -> Draws {
         }
     };
     let mut chains: Vec<_> = runs.into_iter().zip(labels).map(chain).collect();
-    names::make_distinct(chains.iter_mut().map(|chain| &mut chain.label));
+    make_distinct(chains.iter_mut().map(|chain| &mut chain.label));
     Draws {
         label,
         program: program.name().to_owned(),

@@ -5,8 +5,8 @@ use super::origin::{Origin, Program};
 use super::table::{self, Table};
 use super::tree_reader::Trees;
 use super::{generations, json_lines, names, tree_lists};
-use crate::draws::some_of;
 use crate::io::nexus::is_nexus;
+use crate::words::some_of;
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 

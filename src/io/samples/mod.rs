@@ -78,7 +78,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Draws>> {
             .collect();
         let note = format!(
             "Passed over, as holding no samples: {}.",
-            crate::draws::some_of(&names)
+            crate::words::some_of(&names)
         );
         analyses
             .iter_mut()

@@ -1,6 +1,5 @@
 //! What file names tell: which files belong together, and what to call them.
 
-use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
 /// Endings that say what a file holds, and nothing of which run it is.
@@ -175,17 +174,5 @@ pub fn analysis_label(paths: &[&Path]) -> String {
         (own, result) if own == "chains" => result,
         (stage, chains) if chains == "chains" => format!("{} {stage}", outer(2)),
         (own, _) => own,
-    }
-}
-
-/// Numbers the labels that repeat.
-pub fn make_distinct<'a>(labels: impl Iterator<Item = &'a mut String>) {
-    let mut uses = FxHashMap::default();
-    for label in labels {
-        while let Some(count) = uses.get_mut(label) {
-            *count += 1;
-            *label = format!("{label} ({count})");
-        }
-        uses.insert(label.clone(), 1);
     }
 }

@@ -6,6 +6,7 @@ use super::lines::Line;
 use super::origin::{Origin, Program};
 use super::table::Table;
 use super::tree_reader::TreeReader;
+use crate::words::make_distinct;
 use std::borrow::Cow;
 
 const GENERATIONS: [&str; 10] = [
@@ -97,7 +98,7 @@ impl Rows {
                 }
             });
         }
-        super::names::make_distinct(table.columns.iter_mut());
+        make_distinct(table.columns.iter_mut());
         table.values = vec![Vec::new(); table.columns.len()];
         Self {
             warm_up: origin.saved_warm_up(),

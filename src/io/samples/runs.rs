@@ -7,6 +7,7 @@ use super::origin::{Origin, Program};
 use super::table::Table;
 use super::tree_reader::Trees;
 use crate::draws::{Fingerprint, Recorder};
+use crate::words::make_distinct;
 use rayon::prelude::*;
 use std::path::PathBuf;
 
@@ -76,7 +77,7 @@ pub fn pair(parts: Vec<Part>) -> Vec<Run> {
     }
     for run in &mut runs {
         run.trees.sort_by(|a, b| a.name.cmp(&b.name));
-        names::make_distinct(run.trees.iter_mut().map(|trees| &mut trees.name));
+        make_distinct(run.trees.iter_mut().map(|trees| &mut trees.name));
     }
     runs
 }

@@ -32,7 +32,7 @@ impl Sites {
             };
             (0..states).map(misfits).min()
         });
-        let gap = StateSet::MAX >> (64 - states);
+        let gap = patterns.every_state();
         let set = |row: &[StateSet], block: &[usize], lane: usize| {
             block.get(lane).map_or(gap, |&at| row[at])
         };
@@ -56,12 +56,11 @@ impl Sites {
                     .map_or(0.0, |&at| patterns.weights[at] as f32)
             }))
         };
-        let shared = |block| {
+        let shared = |block: &[usize]| {
             array::from_fn(|lane| {
-                patterns
-                    .rows
-                    .iter()
-                    .fold(gap, |all, row| all & set(row, block, lane))
+                block
+                    .get(lane)
+                    .map_or(gap, |&at| patterns.shared_states(at))
             })
         };
         Self {

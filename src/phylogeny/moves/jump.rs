@@ -8,8 +8,8 @@ use super::Move;
 use crate::phylogeny::atlas::{Atlas, Fork, Length, Place};
 use crate::phylogeny::binary::Binary;
 use crate::phylogeny::chain::Chain;
-use crate::phylogeny::constraints::{Key, Keys};
 use crate::phylogeny::gamma::Gamma;
+use crate::tree::{Key, Keys};
 use rand::RngExt;
 use rustc_hash::FxHashMap;
 
@@ -54,7 +54,7 @@ impl Chain<'_> {
     }
 
     fn clades(&self) -> Clades {
-        let keys = self.posterior.keys.clades(&self.state.tree);
+        let keys = self.state.tree.clades(&self.posterior.keys);
         Clades {
             nodes: keys.iter().copied().zip(0..).collect(),
             keys,

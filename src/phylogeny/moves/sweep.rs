@@ -55,7 +55,7 @@ impl Chain<'_> {
     pub(super) fn sweep(&mut self) {
         let posterior = self.posterior;
         let mut focus = self.random_focus();
-        let mut clades = posterior.keys.clades(&self.state.tree);
+        let mut clades = self.state.tree.clades(&posterior.keys);
         let mut total = self.state.tree.total_length();
         for _ in 0..2 * self.state.tree.dimension() {
             let branch = focus.branch;

@@ -1,7 +1,8 @@
 //! The tables and trees of a dating analysis.
 
 use super::Dates;
-use crate::dating::{Estimate, GeneSummary};
+use crate::dating::GeneSummary;
+use crate::diagnostics::Estimate;
 use crate::io::newick;
 use crate::io::sheet::{Cell, Sheet};
 use crate::report::document::Suffixes;
@@ -197,13 +198,7 @@ impl Dates<'_> {
     }
 
     fn annotated_tree(&self) -> Vec<u8> {
-        let estimate = |key: &str, estimate: Estimate| {
-            [
-                nexus::value(key, estimate.mean),
-                nexus::value(&format!("{key}_median"), estimate.median),
-                nexus::hpd(key, estimate.hpd_low, estimate.hpd_high),
-            ]
-        };
+        let estimate = |key: &str, of| nexus::estimate(key, "", of);
         let genes: Vec<_> = self
             .suffixed_genes()
             .map(|(gene, suffix)| (gene, suffix.replace('-', "_")))

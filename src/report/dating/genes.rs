@@ -4,8 +4,8 @@ use super::Dates;
 use crate::dating::{BranchSummary, GeneSummary};
 use crate::plot::{Axis, Chart, ColourScale, Figure, Layer, NodeMark, Style, TreeDrawing};
 use crate::report::document::{Exhibit, Section};
-use crate::report::figures::{ALERT, MAIN, Paged, density, trees::depths};
-use crate::report::words;
+use crate::report::figures::{ALERT, MAIN, Paged, density};
+use crate::words;
 
 /// Genes whose trees are drawn, for each page allowed.
 const GENES_A_PAGE: usize = 6;
@@ -126,7 +126,7 @@ fn fitted(gene: &GeneSummary, kind: usize, title: &str, saturated: &[usize]) -> 
         title: title.to_owned(),
         tree: tree.clone(),
         axis: Axis::new("Substitutions per codon").starting_at(0.0),
-        positions: depths(tree, |node| tree[node].length.unwrap_or(0.0)),
+        positions: tree.depths(|node| tree[node].length.unwrap_or(0.0)),
         marks: vec![NodeMark {
             label: "End of a saturated branch".to_owned(),
             style: ALERT.radius(2.0),

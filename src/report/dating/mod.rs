@@ -7,13 +7,12 @@ mod times;
 use super::document::{Listing, Section};
 use super::figures::trees::STRONG_SUPPORT;
 use super::stage::{Stage, shortfall};
-use super::{Settings, listings, words};
+use super::{Settings, listings};
 use crate::dating::{NodeSummary, Summary};
 use crate::diagnostics::{self, Parameter, SummaryTree};
-use crate::tree::Tree;
+use crate::tree::{Keys, Tree};
+use crate::words;
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::num::Wrapping;
 
 /// A dating posterior with all that is needed to present it.
 pub struct Dates<'a> {
@@ -222,36 +221,19 @@ impl<'a> Dates<'a> {
     }
 }
 
-/// By node, the sum of a hash of each tip's name below it.
-fn fingerprints(tree: &Tree) -> Vec<Wrapping<u64>> {
-    let mut sums = vec![Wrapping(0); tree.nodes().len()];
-    for (index, node) in tree.nodes().iter().enumerate().rev() {
-        let mut hasher = DefaultHasher::new();
-        node.name.hash(&mut hasher);
-        sums[index] = match node.children[..] {
-            [] => Wrapping(hasher.finish()),
-            _ => node.children.iter().map(|&child| sums[child]).sum(),
-        };
-    }
-    sums
-}
-
 /// The support of each clade of `dated` in `sampled`, which may be unrooted and hold an outgroup.
 fn supports(dated: &Tree, sampled: &SummaryTree) -> Vec<f64> {
-    let sums = fingerprints(&sampled.tree);
-    let known: HashMap<_, _> = sums
-        .iter()
-        .zip(&sampled.clades)
-        .map(|(&sum, clade)| (sum, clade.support))
-        .collect();
-    let support = |sum| {
-        known
-            .get(&sum)
-            .or(known.get(&(sums[Tree::ROOT] - sum)))
-            .copied()
-            .unwrap_or(f64::NAN)
+    let taxa = sampled.tree.taxa();
+    let keys = Keys::new(taxa.len());
+    let splits = |tree| {
+        keys.below(tree, &taxa)
+            .into_iter()
+            .map(|side| keys.split(side))
     };
-    fingerprints(dated).into_iter().map(support).collect()
+    let known: HashMap<_, _> = splits(&sampled.tree).zip(&sampled.clades).collect();
+    splits(dated)
+        .map(|split| known.get(&split).map_or(f64::NAN, |clade| clade.support))
+        .collect()
 }
 
 #[cfg(test)]

@@ -2,10 +2,11 @@
 
 use super::Dates;
 use crate::dating::CalibratedNode;
+use crate::math::{pairs, vector::mean};
 use crate::plot::{Axis, Chart, Colour, Datum, Figure, Layer, NodeMark, Shape, Style, TreeDrawing};
 use crate::report::document::Exhibit;
 use crate::report::figures::{MAIN, Paged, density, single, trees::show_support};
-use crate::report::words;
+use crate::words;
 
 impl Dates<'_> {
     pub(super) fn time_exhibits(&self) -> Vec<Exhibit> {
@@ -189,7 +190,7 @@ impl Dates<'_> {
 
     fn chain_means(&self) -> Vec<Exhibit> {
         let stage = &self.stage;
-        let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+
         let by_node: Vec<_> = self
             .sampled()
             .filter_map(|(_, node, parameter)| {
@@ -208,8 +209,8 @@ impl Dates<'_> {
                 .map(|(_, means, sd)| (means[a] - means[b]).abs() / sd)
                 .fold(0.0, f64::max)
         };
-        let mut pairs: Vec<_> = (0..stage.draws.chains.len())
-            .flat_map(|b| (0..b).map(move |a| ([a, b], gap([a, b]))))
+        let mut pairs: Vec<_> = pairs(stage.draws.chains.len())
+            .map(|pair| (pair, gap(pair)))
             .collect();
         pairs.sort_by(|a, b| b.1.total_cmp(&a.1));
         let paged = Paged {

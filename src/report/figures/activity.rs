@@ -6,7 +6,7 @@ use crate::mcmc::{Activity, Count};
 use crate::plot::{Axis, Chart, Datum, Figure, Layer};
 use crate::report::document::{Exhibit, Listing};
 use crate::report::stage::Stage;
-use crate::report::words;
+use crate::words;
 
 const DIVERGENCES: &str = "divergences";
 

@@ -1,6 +1,7 @@
 //! A smooth curve through a sample, for drawing only.
 
 use super::BAND;
+use crate::diagnostics::Estimate;
 use crate::plot::{Axis, Layer};
 
 const POINTS: usize = 81;
@@ -25,16 +26,10 @@ pub fn with_shoulders(low: f64, high: f64) -> (f64, f64) {
 
 /// The range to draw of a sample.
 pub fn central_range(values: &[f64]) -> (f64, f64) {
-    let mut sorted: Vec<_> = values
-        .iter()
-        .copied()
-        .filter(|value| value.is_finite())
-        .collect();
-    sorted.sort_unstable_by(f64::total_cmp);
-    let tail = sorted.len() / 40;
-    sorted.get(tail).map_or((0.0, 0.0), |&low| {
-        with_shoulders(low, sorted[sorted.len() - 1 - tail])
-    })
+    let mut finite = values.to_vec();
+    finite.retain(|value| value.is_finite());
+    let Estimate { q025, q975, .. } = Estimate::of(&finite);
+    with_shoulders(q025, q975)
 }
 
 /// A Gaussian kernel estimate at evenly spaced points from `low` to `high`, or as far as the

@@ -2,17 +2,15 @@
 
 use super::{ALERT, BAND, MAIN, Paged, density, generation_axis};
 use crate::diagnostics::{self, Kind, Parameter, Summary};
+use crate::draws::LIKELIHOODS;
 use crate::plot::{Axis, Chart, Colour, Datum, Figure, Layer, Shape, Style};
 use crate::report::document::Exhibit;
 use crate::report::stage::{Stage, shortfall};
-use crate::report::words;
+use crate::words;
 
 /// Points in one panel of traces, all chains together: about what its pixels can show.
 const TRACE_POINTS: usize = 1400;
 const ESS_ROWS: usize = 24;
-
-/// What samplers call the log-likelihood, in lower case.
-pub const LIKELIHOODS: [&str; 5] = ["lnl", "lnlike", "likelihood", "loglik", "log_likelihood"];
 
 /// The order of the panels: the log-likelihood, the parameters that fail, those that a reader of
 /// dates looks for, and the rest. Within each group the worst come first.

@@ -2,6 +2,7 @@
 
 use super::{MAIN, density, parameters, share_axis, space, splits};
 use crate::diagnostics::{self, Parameter, Space};
+use crate::draws::LIKELIHOODS;
 use crate::plot::{Axis, Chart, Datum, Figure, Layer, Style, share_x, share_y};
 use crate::report::document::Exhibit;
 use crate::report::stage::Stage;
@@ -176,7 +177,7 @@ fn row(stages: &[Stage], shared: Shared, chart: impl Fn(&Stage) -> Option<Chart>
 
 /// One name for the log-likelihood of every program.
 fn common_name(parameter: &Parameter) -> &str {
-    let is_likelihood = parameters::LIKELIHOODS
+    let is_likelihood = LIKELIHOODS
         .iter()
         .any(|name| parameter.name.eq_ignore_ascii_case(name));
     if is_likelihood {

@@ -5,7 +5,7 @@ use crate::diagnostics::{Between, Point, Space, SrqCurve};
 use crate::plot::{Axis, Chart, Colour, Datum, Figure, Layer, Shape, Style};
 use crate::report::document::Exhibit;
 use crate::report::stage::Stage;
-use crate::report::words;
+use crate::words;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub const SRQ_CAPTION: &str = "The time of a chain's i-th visit to a set of samples, as a share of the time of its \

@@ -6,7 +6,7 @@ use crate::plot::{Axis, Chart, Datum, Figure, Layer, Style};
 use crate::report::document::Exhibit;
 use crate::report::listings::some_taxa;
 use crate::report::stage::Stage;
-use crate::report::words;
+use crate::words;
 
 pub const SUPPORT_CAPTION: &str = "Each point is a split's frequency in one chain against another. With the ESS that \
     these chains have, 95% of points should lie in the band; r is their correlation. Triangles are splits on which the \

@@ -4,7 +4,6 @@ use super::ALERT;
 use crate::diagnostics::{Clade, SummaryTree, SummaryTrees};
 use crate::plot::{Axis, Colour, Figure, NodeMark, Shape, Style, TreeDrawing};
 use crate::report::document::Exhibit;
-use crate::tree::Tree;
 
 /// A clade with less support is marked as weak.
 pub const STRONG_SUPPORT: f64 = 0.95;
@@ -45,17 +44,6 @@ pub fn exhibits(summaries: &SummaryTrees, rooted: bool, fixed: bool) -> Vec<Exhi
     exhibits
 }
 
-/// Each node's distance from the root.
-pub fn depths(tree: &Tree, length: impl Fn(usize) -> f64) -> Vec<f64> {
-    let mut depths = vec![0.0; tree.nodes().len()];
-    for (index, node) in tree.nodes().iter().enumerate() {
-        depths[index] = node
-            .parent
-            .map_or(0.0, |parent| depths[parent] + length(index));
-    }
-    depths
-}
-
 /// Shows the support, by node, of the clades that are not certain, and marks the weak ones.
 pub fn show_support(drawing: &mut TreeDrawing, supports: &[f64]) {
     drawing.supports = supports
@@ -76,7 +64,7 @@ fn drawing(SummaryTree { tree, clades }: &SummaryTree, rooted: bool) -> TreeDraw
         .nodes()
         .iter()
         .any(|node| node.length.is_some_and(|length| length > 0.0));
-    let depths = depths(tree, |node| {
+    let depths = tree.depths(|node| {
         if has_lengths {
             tree[node].length.unwrap_or(0.0)
         } else {

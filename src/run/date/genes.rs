@@ -6,25 +6,6 @@ use crate::tree::Taxa;
 use crate::{Error, Result};
 use std::collections::BTreeSet;
 
-/// A sequence of gaps says nothing, and would wander over the tree.
-pub fn refuse_empty_sequences(alignment: &Alignment) -> Result<()> {
-    let unknown: &[u8] = if alignment.is_nucleotide(&alignment.whole()) {
-        b"-?NX"
-    } else {
-        b"-?X*"
-    };
-    match alignment
-        .sequences()
-        .find(|(_, row)| row.iter().all(|letter| unknown.contains(letter)))
-    {
-        Some((name, _)) => {
-            let problem = format!("`{name}` holds nothing but gaps or unknown letters");
-            Err(Error::new(problem, "remove that sequence").in_file(&alignment.file))
-        }
-        None => Ok(()),
-    }
-}
-
 /// The charsets that are runs of codons, or the whole alignment if there are none.
 fn gene_columns(alignment: &Alignment) -> Result<Vec<Charset>> {
     let is_run = |charset: &&Charset| {

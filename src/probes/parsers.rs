@@ -1,7 +1,7 @@
 //! Every parser behind one signature, for the fuzzer in `fuzz/`.
 
-use super::{alignment, calibrations, partitions, samples, tree_file};
 use crate::diagnostics::{Settings, judge};
+use crate::io::{alignment, calibrations, partitions, samples, tree_file};
 use crate::seq::{GeneticCode, Patterns};
 use std::path::Path;
 

@@ -1,4 +1,6 @@
-//! Numbers and lists as a reader wants them.
+//! Numbers, lists and names as a reader wants them.
+
+use rustc_hash::FxHashMap;
 
 /// Shown in place of an undefined number.
 const UNDEFINED: &str = "–";
@@ -43,10 +45,7 @@ pub fn ess(x: Option<f64>) -> String {
 
 /// With commas between the thousands.
 pub fn grouped(count: u64) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
+    indicatif::HumanCount(count).to_string()
 }
 
 /// "1 chain" or "4 chains".
@@ -94,6 +93,47 @@ pub fn slug(text: &str) -> String {
     slug.trim_end_matches('-').to_owned()
 }
 
+/// `value` to so many significant digits; it prints with no exponent and no trailing zeros.
+pub fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}
+
+/// The first five names, in a sentence.
+pub fn some_of(names: &[String]) -> String {
+    first_of(names, 5)
+}
+
+/// "A, B and 3 more".
+pub fn first_of(names: &[impl std::borrow::Borrow<str>], most: usize) -> String {
+    let shown = names[..names.len().min(most)].join(", ");
+    match names.len().saturating_sub(most) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// Hands out names, no two alike.
+#[derive(Default)]
+pub struct Distinct(FxHashMap<String, usize>);
+
+impl Distinct {
+    /// `name` if it is free, or else that with a number between the two `marks`.
+    pub fn claim(&mut self, mut name: String, [open, close]: [&str; 2]) -> String {
+        while let Some(uses) = self.0.get_mut(&name) {
+            *uses += 1;
+            name = format!("{name}{open}{uses}{close}");
+        }
+        self.0.insert(name.clone(), 1);
+        name
+    }
+}
+
+/// Numbers the labels that repeat: `run`, `run (2)`.
+pub fn make_distinct<'a>(labels: impl Iterator<Item = &'a mut String>) {
+    let mut taken = Distinct::default();
+    labels.for_each(|label| *label = taken.claim(std::mem::take(label), [" (", ")"]));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -106,6 +146,13 @@ mod tests {
         assert_eq!(shown, ["0", "81.5", "12346", "0.0123", "1.23e-7", "–"]);
         assert_eq!(ess(Some(399.9)), "399");
         assert_eq!(count(1_002_003, "topology"), "1,002,003 topologies");
+    }
+
+    #[test]
+    fn a_numbered_name_never_meets_a_given_one() {
+        let mut labels = ["a", "a (2)", "a", "a"].map(String::from);
+        make_distinct(labels.iter_mut());
+        assert_eq!(labels, ["a", "a (2)", "a (2) (2)", "a (3)"]);
     }
 
     #[test]

@@ -1,0 +1,135 @@
+//! `date`: sample the topology if none is given, fit the genes, then sample ages and rates.
+
+mod data;
+mod genes;
+mod stage;
+
+use super::control::Stop;
+use super::folder::Folder;
+use super::session::{self, Finished, Session};
+use super::settings::Sampling;
+use super::{checkpoint, trees};
+use crate::diagnostics::SummaryTree;
+use crate::io::tree_file;
+use crate::tree::Tree;
+use crate::{Result, dating};
+use data::Data;
+use serde::{Deserialize, Serialize};
+use stage::{Dated, date};
+use std::path::PathBuf;
+
+pub(super) const STAGE: &str = "dating";
+
+#[derive(Debug, Clone, clap::Args, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[group(skip)]
+pub struct Settings {
+    /// Codon alignments in FASTA, NEXUS or PHYLIP form: a file, or a NEXUS charset, for each gene
+    #[arg(required = true, value_name = "ALIGNMENT")]
+    pub alignments: Vec<PathBuf>,
+    /// The tree to date, in Newick or NEXUS; its nodes may carry MCMCTree's calibrations
+    /// [default: sample the topology and date the best-supported tree]
+    #[arg(long, value_name = "FILE", required_unless_present = "outgroup")]
+    pub tree: Option<PathBuf>,
+    /// A table with the columns taxon1,taxon2,min,max and, if you like, name and prior
+    #[arg(long, value_name = "FILE")]
+    pub calibrations: Option<PathBuf>,
+    /// A table with the columns taxon,age, for tips that are older than the present
+    #[arg(long, value_name = "FILE")]
+    pub tip_ages: Option<PathBuf>,
+    /// Nucleotide model under which the topology is sampled
+    #[arg(
+        long,
+        value_name = "MODEL",
+        default_value = "GTR+G4",
+        conflicts_with = "tree"
+    )]
+    pub topology_model: String,
+    #[command(flatten)]
+    pub model: dating::Settings,
+    #[command(flatten)]
+    pub sampling: Sampling,
+}
+
+pub(super) fn run(settings: &Settings, session: &mut Session) -> Result<Finished> {
+    let data = Data::read(settings)?;
+    data.notes
+        .iter()
+        .for_each(|note| session.control.note(note));
+    let Some(tree) = &settings.tree else {
+        return sample_topology_first(&data, session);
+    };
+    let study = data.study(&tree_file::read(tree)?)?;
+    let folder = session.open()?;
+    match date(&study, &settings.sampling, &folder, session)? {
+        Some(dated) => session.finish(&folder, dated.report(&data)),
+        None => Ok(session::leave_for_joining(&folder)),
+    }
+}
+
+fn sample_topology_first(data: &Data, session: &mut Session) -> Result<Finished> {
+    let sampling = &data.settings.sampling;
+    let posterior = data.topologies()?;
+    let folder = session.open()?;
+    let control = session.control.first_half();
+    let Some(topology) = trees::sample(
+        &posterior,
+        sampling,
+        "chains/topology",
+        &folder,
+        session,
+        control,
+    )?
+    else {
+        return Ok(session::leave_for_joining(&folder));
+    };
+    let diagnosis = session.diagnose(&topology);
+    let best: Option<&SummaryTree> = diagnosis
+        .tree_sets
+        .first()
+        .and_then(|set| Some(&set.summaries.as_ref()?.best_supported));
+    let dated = match best.filter(|_| topology.stop != Stop::Interrupt) {
+        Some(best) => {
+            let tree = best
+                .tree
+                .rooted_on_outgroup(&data.settings.model.outgroup)?
+                .bare_topology();
+            forget_dates_of_another_tree(&folder, &tree, session)?;
+            date(&data.study(&tree)?, sampling, &folder, session)?
+        }
+        None => None,
+    };
+    let dated = dated.map_or_else(|| Dated::not_begun(topology.stop, sampling, session), Ok)?;
+    let mut report = dated.report(data);
+    report.model = format!("{} {}", trees::model_sentence(&posterior), report.model);
+    report
+        .stages
+        .push(topology.for_report(trees::STAGE, &diagnosis));
+    report.sampled_topology = best;
+    if topology.stop.is_early() {
+        report.stopped = Some(topology.stop.sentence().to_owned());
+    }
+    session.finish(&folder, report)
+}
+
+/// Longer topology chains may support another tree, for which the dating must start again.
+fn forget_dates_of_another_tree(folder: &Folder, tree: &Tree, session: &Session) -> Result<()> {
+    const DATED_TREE: &str = "dated-tree";
+    if checkpoint::load::<Tree>(folder, DATED_TREE)?.is_some_and(|dated| dated != *tree) {
+        session
+            .control
+            .note("The best-supported tree has changed, so the dating starts again.");
+        let is_stale = |name: &str| {
+            [STAGE, "prior", "fit"]
+                .iter()
+                .any(|stage| name.starts_with(&format!("{stage}-")))
+        };
+        folder.remove(|path| {
+            path.starts_with("checkpoints")
+                && path
+                    .file_name()
+                    .is_some_and(|name| is_stale(&name.to_string_lossy()))
+        })?;
+    }
+    checkpoint::save(folder, DATED_TREE, tree)
+}

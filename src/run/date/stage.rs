@@ -1,0 +1,168 @@
+//! The dating stage: fit the genes, then sample the prior and the posterior on one tree.
+
+use super::STAGE;
+use super::data::Data;
+use crate::Result;
+use crate::dating::{Fit, Posterior, Study, Summary};
+use crate::diagnostics::Diagnosis;
+use crate::draws::Draws;
+use crate::report::Report;
+use crate::run::checkpoint;
+use crate::run::control::{Event, Stop};
+use crate::run::folder::Folder;
+use crate::run::session::Session;
+use crate::run::settings::{Length, Sampling};
+use crate::run::stage::{Sampled, Stage, TreeLog};
+use rayon::prelude::*;
+use std::time::Instant;
+
+/// Draws per chain of the prior, which every run samples for comparison.
+const PRIOR_DRAWS: usize = 500;
+
+/// The dating stage, as far as it came.
+pub struct Dated {
+    sampled: Sampled,
+    diagnosis: Diagnosis,
+    summary: Option<Summary>,
+    model: String,
+}
+
+impl Dated {
+    /// Chains without draws, so that the verdict is `undetermined` at best.
+    pub fn not_begun(stop: Stop, sampling: &Sampling, session: &Session) -> Result<Self> {
+        let draws = Draws::new(&["ages"], vec![vec![Vec::new()]; sampling.chains])?;
+        let sampled = Sampled {
+            draws,
+            activity: Vec::new(),
+            stop,
+        };
+        Ok(Self {
+            diagnosis: session.diagnose(&sampled),
+            sampled,
+            summary: None,
+            model: String::new(),
+        })
+    }
+
+    pub fn report(&self, data: &Data) -> Report<'_> {
+        let names: Vec<_> = data.genes.iter().map(|gene| gene.name.as_str()).collect();
+        let genes = if names.len() > 3 {
+            format!("{} genes", names.len())
+        } else {
+            names.join(", ")
+        };
+        Report {
+            title: format!("Divergence times from {genes}"),
+            model: self.model.clone(),
+            notes: data.notes.clone(),
+            stopped: Some(self.sampled.stop.sentence().to_owned()),
+            stages: vec![self.sampled.for_report(STAGE, &self.diagnosis)],
+            dating: self.summary.as_ref(),
+            ..Report::default()
+        }
+    }
+}
+
+/// Returns nothing if the folder is held for one chain only.
+pub fn date(
+    study: &Study,
+    sampling: &Sampling,
+    folder: &Folder,
+    session: &mut Session,
+) -> Result<Option<Dated>> {
+    let control = session.control;
+    control.observer.observe(Event::Begin {
+        task: "fit",
+        done: 0,
+        total: study.genes(),
+    });
+    let fits: Vec<_> = (0..study.genes())
+        .into_par_iter()
+        .map(|gene| fit(study, gene, folder, session))
+        .collect::<Result<_>>()?;
+    let Some(fits) = fits.into_iter().collect::<Option<Vec<Fit>>>() else {
+        let stop = control.must_stop().unwrap_or(Stop::Time);
+        return folder
+            .only_chain()
+            .is_none()
+            .then(|| Dated::not_begun(stop, sampling, session))
+            .transpose();
+    };
+    let posterior = Posterior::new(study, &fits)?;
+    let trees = TreeLog {
+        taxa: &posterior.taxa(),
+        rooted: true,
+        of: &|state| posterior.tree(state),
+    };
+    let heated = sampling.heated.unwrap_or(0);
+    let stage = Stage {
+        name: STAGE,
+        subfolder: "chains",
+        target: &posterior,
+        heated,
+        trees: Some(trees),
+        sampling,
+    };
+    session.resolve(
+        folder,
+        [posterior.describe(), vec![stage.describe()]].concat(),
+    )?;
+
+    let rules = &session.recipe.diagnostics;
+    let short = Sampling {
+        length: Length {
+            draws: Some(PRIOR_DRAWS),
+            max_time: None,
+        },
+        ..sampling.clone()
+    };
+    let prior = Stage {
+        name: "prior",
+        subfolder: "chains/prior",
+        target: &posterior.prior(),
+        heated: 0,
+        trees: None,
+        sampling: &short,
+    };
+    let (prior, sampled) = (
+        prior.run(folder, control, rules)?,
+        stage.run(folder, control, rules)?,
+    );
+    Ok(prior.zip(sampled).map(|(prior, sampled)| {
+        let diagnosis = session.diagnose(&sampled);
+        let summary = Summary::new(
+            &posterior,
+            &sampled.draws,
+            &diagnosis,
+            &prior.draws,
+            sampling.seed(),
+        );
+        Dated {
+            sampled,
+            diagnosis,
+            summary,
+            model: posterior.methods(),
+        }
+    }))
+}
+
+/// Returns nothing if the run must stop first.
+fn fit(study: &Study, gene: usize, folder: &Folder, session: &Session) -> Result<Option<Fit>> {
+    let name = format!("fit-{}", gene + 1);
+    let (mut done, mut fit) =
+        checkpoint::load(folder, &name)?.unwrap_or_else(|| (false, Fit::start(study, gene)));
+    let mut saved_at = Instant::now();
+    while !done {
+        done = fit.advance(study);
+        let stopping = !done && session.control.must_stop().is_some();
+        if done || stopping || saved_at.elapsed() > checkpoint::INTERVAL {
+            checkpoint::save(folder, &name, &(done, &fit))?;
+            saved_at = Instant::now();
+        }
+        if stopping {
+            return Ok(None);
+        }
+    }
+    session.control.observer.observe(Event::Advance(1));
+    Ok(Some(fit))
+}
