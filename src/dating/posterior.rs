@@ -9,6 +9,7 @@ use super::settings::Likelihood;
 use super::study::Study;
 use super::taylor::Taylor;
 use super::terms::Terms;
+use crate::draws::DIVERGENT;
 use crate::likelihood::codon::Generators;
 use crate::math::random::Generator;
 use crate::mcmc::{Count, Phase, Target};
@@ -48,6 +49,8 @@ pub struct Posterior<'a> {
 pub struct State {
     pub(super) coordinates: Vec<f64>,
     pub(super) log_likelihoods: Vec<f64>,
+    /// The share of the last sweep's transitions that diverged.
+    pub(super) divergent: f64,
 }
 
 impl<'a> Posterior<'a> {
@@ -273,6 +276,7 @@ impl Target for Posterior<'_> {
                 (0..self.study.tree.nodes().len()).flat_map(|node| self.rate_columns(node, part)),
             );
         }
+        columns.push(DIVERGENT.to_owned());
         columns
     }
 
@@ -301,6 +305,7 @@ impl Target for Posterior<'_> {
             .flat_map(|rates| &rates.log_rates)
             .flat_map(|pair| pair.0);
         values.extend(log_rates.map(|log_rate| log_rate.exp() / unit));
+        values.push(state.divergent);
         values
     }
 

@@ -41,9 +41,6 @@ pub struct Tuning {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Tally {
-    transitions: u64,
-
-    divergences: u64,
     corrections: u64,
     accepted: u64,
 }
@@ -59,7 +56,8 @@ pub(super) struct Effort {
 }
 
 impl Tuning {
-    /// Runs NUTS on a block, and returns the natural coordinates where it ends.
+    /// Runs NUTS on a block. Returns the natural coordinates where it ends, and the share of its
+    /// transitions that diverged.
     pub(super) fn explore(
         &mut self,
         posterior: &Posterior,
@@ -68,12 +66,11 @@ impl Tuning {
         beta: f64,
         effort: Effort,
         generator: &mut Generator,
-    ) -> Vec<f64> {
+    ) -> (Vec<f64>, f64) {
         let Self {
             approximation,
             whitening,
             nuts,
-            tally,
             ..
         } = self;
         let (ranges, genes) = (block.coordinates(posterior), block.affected(posterior));
@@ -110,6 +107,7 @@ impl Tuning {
             value
         };
         nuts.begin(ranges.iter().map(Range::len).sum(), &mut density);
+        let mut divergences = 0.0;
         for _ in 0..effort.transitions {
             let Record {
                 acceptance,
@@ -119,13 +117,11 @@ impl Tuning {
             if effort.adapts {
                 block.step.update(acceptance, AIM);
             }
-            tally.transitions += 1;
-
-            tally.divergences += u64::from(divergent);
+            divergences += f64::from(divergent);
         }
         displace(nuts.position(), &mut white);
         approximation.restore(posterior, genes, &mut white);
-        white
+        (white, divergences / effort.transitions as f64)
     }
 
     /// Updates every block once.
@@ -140,13 +136,14 @@ impl Tuning {
         let mut blocks = std::mem::take(&mut self.blocks);
         // A lone block must move far to be worth a pruning; in a sweep the others help.
         let transitions = 2 + usize::from(posterior.is_exact() && blocks.len() == 1);
+        let mut divergent = 0.0;
         for block in &mut blocks {
             let effort = Effort {
                 transitions,
                 depth: 8,
                 adapts,
             };
-            let coordinates = self.explore(
+            let (coordinates, share) = self.explore(
                 posterior,
                 block,
                 &state.coordinates,
@@ -158,11 +155,14 @@ impl Tuning {
             let mut proposal = State {
                 coordinates,
                 log_likelihoods: state.log_likelihoods.clone(),
+                divergent: 0.0,
             };
+            divergent += share;
             self.evaluate(posterior, genes.clone(), &mut proposal);
             block.accepted += self.correct(posterior, genes, state, proposal, beta, generator);
             block.tries += 1;
         }
+        state.divergent = divergent / blocks.len() as f64;
         self.blocks = blocks;
     }
 
@@ -228,24 +228,11 @@ impl Tuning {
     }
 
     pub(super) fn counts(&self, posterior: &Posterior) -> Vec<Count> {
-        let count = |name: &str, hits, tries| Count {
-            name: name.to_owned(),
-            hits,
-            tries,
+        let corrections = Count {
+            name: "exact correction".to_owned(),
+            hits: self.tally.accepted,
+            tries: self.tally.corrections,
         };
-        let mut counts = vec![count(
-            "divergences",
-            self.tally.divergences,
-            self.tally.transitions,
-        )];
-
-        if posterior.is_exact() {
-            counts.push(count(
-                "exact correction",
-                self.tally.accepted,
-                self.tally.corrections,
-            ));
-        }
-        counts
+        Vec::from_iter(posterior.is_exact().then_some(corrections))
     }
 }

@@ -113,6 +113,7 @@ impl Tuning {
             State {
                 coordinates,
                 log_likelihoods: vec![0.0; genes],
+                divergent: 0.0,
             },
             tuning,
         )
@@ -172,7 +173,7 @@ impl Tuning {
         };
         let mut proposal = state.clone();
         for _ in 0..3 {
-            proposal.coordinates = self.explore(
+            (proposal.coordinates, _) = self.explore(
                 posterior,
                 &mut whole,
                 &proposal.coordinates,

@@ -60,7 +60,7 @@ pub fn diagnose(draws: &Draws, settings: &Settings) -> Diagnosis {
     Diagnosis {
         verdict,
         parameters,
-        divergences: checks::divergence_counts(draws, &burn_in),
+        divergences: checks::divergent_shares(draws, &burn_in),
         burn_in,
         tree_sets,
         parameter_space,

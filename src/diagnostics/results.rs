@@ -18,8 +18,8 @@ pub struct Diagnosis {
     pub(crate) tree_sets: Vec<TreeDiagnosis>,
     /// Distances between parameter vectors; made only when no topology varies.
     pub(crate) parameter_space: Option<Space>,
-    /// Divergent transitions by chain; empty if the sampler reports none.
-    pub(crate) divergences: Vec<usize>,
+    /// By chain, the share of transitions that diverged; NaN if the sampler reports none.
+    pub(crate) divergences: Vec<f64>,
     /// Sentences on burn-in, subsampling and whatever was left out.
     pub(crate) notes: Vec<String>,
 }

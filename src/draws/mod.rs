@@ -14,6 +14,9 @@ use std::path::PathBuf;
 pub(crate) const LIKELIHOODS: [&str; 5] =
     ["lnl", "lnlike", "likelihood", "loglik", "log_likelihood"];
 
+/// Stan's name for the column of divergences, which is no parameter.
+pub(crate) const DIVERGENT: &str = "divergent__";
+
 /// One analysis: chains that aim at the same distribution, burn-in included.
 #[derive(Debug, Clone, Default)]
 pub struct Draws {
@@ -42,8 +45,8 @@ pub(crate) struct Chain {
     pub generations: Vec<u64>,
     /// `values[column][row]`.
     pub values: Vec<Vec<f64>>,
-    /// One for each row, or empty if the sampler reports no divergences.
-    pub divergent: Vec<bool>,
+    /// For each row, the share of its transitions that diverged; empty if the sampler reports none.
+    pub divergent: Vec<f64>,
     /// The sampler says that it has left out its warm-up.
     pub warm_up_removed: bool,
 }
@@ -63,6 +66,7 @@ impl Chain {
 
 impl Draws {
     /// Draws held in memory, as `chains[chain][column][draw]`. Chains may differ in length.
+    /// A column named `divergent__` gives the share of each draw's transitions that diverged.
     ///
     /// ```
     /// let chains = vec![vec![vec![0.1, 0.4, 0.2]], vec![vec![0.3, 0.5, 0.0]]];
@@ -75,7 +79,8 @@ impl Draws {
             let remedy = "give at least one chain with one column";
             return Err(Error::new("there are no draws", remedy));
         }
-        let chain = |(index, values): (usize, Vec<Vec<f64>>)| {
+        let divergent = columns.iter().position(|name| name.as_ref() == DIVERGENT);
+        let chain = |(index, mut values): (usize, Vec<Vec<f64>>)| {
             let label = format!("chain {}", index + 1);
             let rows = values.first().map_or(0, Vec::len);
             if values.len() != columns.len() || values.iter().any(|column| column.len() != rows) {
@@ -86,14 +91,16 @@ impl Draws {
             Ok(Chain {
                 label,
                 generations: (1..=rows as u64).collect(),
+                divergent: divergent.map_or(Vec::new(), |at| values.remove(at)),
                 values,
                 ..Chain::default()
             })
         };
         let chains = chains.into_iter().enumerate().map(chain);
+        let parameters = (0..columns.len()).filter(|&at| Some(at) != divergent);
         Ok(Self {
             label: "draws".to_owned(),
-            columns: columns.iter().map(|name| name.as_ref().into()).collect(),
+            columns: parameters.map(|at| columns[at].as_ref().into()).collect(),
             chains: chains.collect::<Result<_>>()?,
             ..Self::default()
         })

@@ -1,4 +1,4 @@
-//! Bytes to text: gzip, byte-order marks and line ends.
+//! Files of text: gzip, byte-order marks and line ends.
 
 use super::limits;
 use crate::error::AtPath;
@@ -7,7 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
@@ -34,4 +34,13 @@ pub fn read(path: &Path) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes)
         .replace("\r\n", "\n")
         .replace('\r', "\n"))
+}
+
+/// Writes the file `name` in `folder`, with any folders that it needs, and returns its path.
+pub fn save(folder: &Path, name: &str, content: &[u8]) -> Result<PathBuf> {
+    let path = folder.join(name);
+    std::fs::create_dir_all(path.parent().unwrap_or(folder))
+        .and_then(|()| std::fs::write(&path, content))
+        .at(&path)?;
+    Ok(path)
 }

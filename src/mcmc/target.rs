@@ -21,7 +21,7 @@ pub enum Phase {
 /// How often something happened during sampling, such as a move being accepted.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Count {
-    /// What was counted. `divergences` is the name that the verdict looks for.
+    /// What was counted.
     pub name: String,
     /// Times that it happened.
     pub hits: u64,
@@ -58,7 +58,7 @@ pub trait Target: Sync {
     /// Log of the factor that heating raises to β, usually the likelihood.
     fn heated_log_density(&self, state: &Self::State) -> f64;
 
-    /// Names of the logged quantities.
+    /// Names of the logged quantities; [`Draws::new`](crate::Draws::new) has the one special name.
     fn columns(&self) -> Vec<String>;
 
     /// The logged quantities, in the order of [`Target::columns`].

@@ -1,6 +1,6 @@
 //! The report of `compare`: analyses, or lengths of one analysis, side by side.
 
-use super::document::{Document, Listing, Section};
+use super::document::{Document, Listing, Section, Suffixes};
 use super::stage::{Stage, joint_verdict};
 use super::{Settings, figures, listings, methods, tables};
 use crate::Result;
@@ -18,9 +18,9 @@ pub struct Comparison<'a> {
     pub command: String,
     /// What the analyses were judged by.
     pub limits: diagnostics::Settings,
-    /// At least one.
-    pub analyses: Vec<Stage<'a>>,
-    /// Whether they are the first parts of one analysis, as with `--lengths`.
+    /// The analyses that are drawn side by side, under a name if there are several such groups.
+    pub groups: Vec<(&'a str, Vec<Stage<'a>>)>,
+    /// Whether each group is the first parts of one analysis, shortest first, as with `--lengths`.
     pub by_length: bool,
 }
 
@@ -52,21 +52,60 @@ fn numbers(stage: &Stage) -> [Option<f64>; 9] {
     ]
 }
 
-impl Comparison<'_> {
-    /// That of the longest part, or else of the worst analysis.
+impl<'a> Comparison<'a> {
+    /// That of the worst analysis, each at its greatest length.
     pub fn verdict(&self) -> Verdict {
-        joint_verdict(self.judged())
+        joint_verdict(&self.judged())
     }
 
-    fn judged(&self) -> &[Stage<'_>] {
-        let longest = self.analyses.iter().max_by_key(|stage| stage.generations());
-        longest
-            .filter(|_| self.by_length)
-            .map_or(&self.analyses, std::slice::from_ref)
+    fn analyses(&self) -> Vec<Stage<'a>> {
+        self.groups
+            .iter()
+            .flat_map(|(_, stages)| stages)
+            .copied()
+            .collect()
+    }
+
+    fn judged(&self) -> Vec<Stage<'a>> {
+        let longest = self.groups.iter().filter_map(|(_, stages)| stages.last());
+        if self.by_length {
+            longest.copied().collect()
+        } else {
+            self.analyses()
+        }
+    }
+
+    fn sections(&self, settings: &Settings) -> Vec<Section> {
+        let table = Section {
+            title: "Comparison".to_owned(),
+            listings: vec![self.listing()],
+            ..Section::default()
+        };
+        let mut suffixes = Suffixes::default();
+        let figures = |(name, stages): &(&str, Vec<Stage>)| {
+            let mut exhibits =
+                figures::side_by_side::exhibits(stages, self.by_length, &self.limits);
+            let suffix = suffixes.next(name);
+            exhibits
+                .iter_mut()
+                .for_each(|exhibit| exhibit.name += &suffix);
+            let title = if name.is_empty() {
+                "Side by side".to_owned()
+            } else {
+                format!("Side by side ({name})")
+            };
+            Section {
+                title,
+                exhibits,
+                ..Section::default()
+            }
+        };
+        let drawn = self.groups.iter().filter(|_| !settings.no_figures);
+        [table].into_iter().chain(drawn.map(figures)).collect()
     }
 
     fn caveats(&self) -> Vec<String> {
-        vec![match self.judged() {
+        vec![match &self.judged()[..] {
             [longest] => format!("The verdict is that of {}.", longest.label),
             _ => "The verdict is that of the worst analysis. Each is judged alone, not by whether it agrees with the others.".to_owned(),
         }]
@@ -74,13 +113,10 @@ impl Comparison<'_> {
 
     /// Writes the report into `folder` and returns every file written.
     pub fn write(&self, folder: &Path, settings: &Settings) -> Result<Vec<PathBuf>> {
-        let exhibits = match settings.no_figures {
-            true => Vec::new(),
-            false => figures::side_by_side::exhibits(&self.analyses, self.by_length, &self.limits),
-        };
+        let (analyses, judged) = (self.analyses(), self.judged());
         let sampling = |stage| methods::sampling(stage, true, &self.limits);
         let verdict = self.verdict();
-        let judgement = methods::judgement(self.judged(), &verdict, &self.limits);
+        let judgement = methods::judgement(&judged, &verdict, &self.limits);
         let notes = |stage: &Stage| {
             let notes = stage.draws.notes.iter().chain(&stage.diagnosis.notes);
             notes
@@ -92,37 +128,24 @@ impl Comparison<'_> {
             command: &self.command,
             verdict,
             caveats: self.caveats(),
-            sections: vec![
-                Section {
-                    title: "Comparison".to_owned(),
-                    listings: vec![self.listing()],
-                    ..Section::default()
-                },
-                Section {
-                    title: "Side by side".to_owned(),
-                    exhibits,
-                    ..Section::default()
-                },
-            ],
-            methods: self
-                .judged()
+            sections: self.sections(settings),
+            methods: judged
                 .iter()
                 .map(sampling)
                 .chain([judgement])
                 .collect::<Vec<_>>()
                 .join(" "),
-            inputs: self
-                .analyses
+            inputs: analyses
                 .iter()
                 .map(|stage| listings::chains(stage, &format!("Chains ({})", stage.label)))
                 .collect(),
-            notes: self.analyses.iter().flat_map(notes).collect(),
+            notes: analyses.iter().flat_map(notes).collect(),
             settings: &[],
             files: vec![
                 ("tables/comparison.csv".to_owned(), self.table()),
                 (
                     "tables/parameters.csv".to_owned(),
-                    tables::parameters(&self.analyses, true),
+                    tables::parameters(&analyses, true),
                 ),
             ],
         };
@@ -141,7 +164,7 @@ impl Comparison<'_> {
 
     fn table(&self) -> Vec<u8> {
         let mut sheet = Sheet::new(["analysis", "verdict"].into_iter().chain(COLUMNS));
-        for stage in &self.analyses {
+        for stage in &self.analyses() {
             let names = [
                 stage.label.into(),
                 stage.diagnosis.verdict.outcome.to_string().into(),
@@ -165,7 +188,7 @@ impl Comparison<'_> {
             "Tree ESS",
         ];
         let mut listing = Listing::new("The worst value of each statistic", &header, 2);
-        for stage in &self.analyses {
+        for stage in &self.analyses() {
             let verdict = &stage.diagnosis.verdict;
             let [
                 chains,

@@ -3,7 +3,7 @@
 use super::{Settings, page};
 use crate::Result;
 use crate::diagnostics::Verdict;
-use crate::error::AtPath;
+use crate::io::text;
 use crate::plot::{Figure, printable};
 use crate::words::{Distinct, slug};
 use rayon::prelude::*;
@@ -155,13 +155,7 @@ impl Suffixes {
 impl Document<'_> {
     /// Returns every file written. The verdict goes last, so that it marks a whole report.
     pub fn write(&self, folder: &Path, settings: &Settings) -> Result<Vec<PathBuf>> {
-        let save = |name: &str, content: &[u8]| {
-            let path = folder.join(name);
-            let parent = path.parent().unwrap_or(folder);
-            std::fs::create_dir_all(parent).at(parent)?;
-            std::fs::write(&path, content).at(&path)?;
-            Ok(path)
-        };
+        let save = |name: &str, content: &[u8]| text::save(folder, name, content);
         let mut written = self
             .files
             .iter()

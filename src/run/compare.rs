@@ -17,7 +17,7 @@ pub struct Settings {
     /// A folder for each analysis, or their files
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Compare the first parts of one analysis, as shares of its length
+    /// Compare the first parts of each analysis, as shares of its length
     #[arg(long, value_name = "0.1,1", value_delimiter = ',', value_parser = share)]
     #[serde(default)]
     pub lengths: Vec<f64>,
@@ -32,24 +32,12 @@ fn share(text: &str) -> std::result::Result<f64, &'static str> {
 
 pub(super) fn run(settings: &Settings, session: &mut Session) -> Result<Finished> {
     let by_length = !settings.lengths.is_empty();
-    let mut analyses = if by_length {
+    let analyses = if by_length {
         samples::read(&settings.paths)?
     } else {
         separate_analyses(&settings.paths)?
     };
-    if by_length && analyses.len() > 1 {
-        let files: Vec<_> = analyses
-            .iter()
-            .flat_map(|draws| draws.chains[0].files.first())
-            .map(|file| file.display().to_string())
-            .collect();
-        let problem = format!(
-            "--lengths takes one analysis, but there are {}, starting with {}",
-            analyses.len(),
-            files.join(" and ")
-        );
-        return Err(Error::new(problem, "name the files of one of them"));
-    }
+
     let folder = session.open_for(&analyses)?;
     let labels: Vec<_> = analyses.iter().map(Draws::label).collect();
     let title = format!(
@@ -57,15 +45,33 @@ pub(super) fn run(settings: &Settings, session: &mut Session) -> Result<Finished
         labels.join(", "),
         if by_length { " at several lengths" } else { "" }
     );
-    if by_length {
-        analyses = prefixes(&analyses[0], &settings.lengths);
-    }
-    let diagnoses = diagnose_all(&analyses, &session.recipe.diagnostics);
+    let groups = if by_length {
+        let is_named = analyses.len() > 1;
+        let group = |draws: &Draws| {
+            let name = if is_named {
+                draws.label.clone()
+            } else {
+                String::new()
+            };
+            let parts = prefixes(draws, &name, &settings.lengths);
+            (name, parts)
+        };
+        analyses.iter().map(group).collect()
+    } else {
+        vec![(String::new(), analyses)]
+    };
+    let diagnoses: Vec<_> = groups
+        .iter()
+        .map(|(_, analyses)| diagnose_all(analyses, &session.recipe.diagnostics))
+        .collect();
+    let groups = groups.iter().zip(&diagnoses);
     let comparison = Comparison {
         title,
         command: session::COMMAND.to_owned(),
         limits: session.recipe.diagnostics.clone(),
-        analyses: stages(&analyses, &diagnoses),
+        groups: groups
+            .map(|((name, analyses), diagnoses)| (&name[..], stages(analyses, diagnoses)))
+            .collect(),
         by_length,
     };
     folder.write_many(|draft| comparison.write(draft, &session.recipe.figures))?;
@@ -101,12 +107,14 @@ fn separate_analyses(paths: &[PathBuf]) -> Result<Vec<Draws>> {
     Ok(analyses)
 }
 
-fn prefixes(draws: &Draws, shares: &[f64]) -> Vec<Draws> {
+fn prefixes(draws: &Draws, name: &str, shares: &[f64]) -> Vec<Draws> {
     let mut shares = shares.to_vec();
     shares.sort_by(f64::total_cmp);
     shares.dedup();
     let prefix = |share: f64| Draws {
-        label: format!("{}%", (100.0 * share) as f32),
+        label: format!("{name} {}%", (100.0 * share) as f32)
+            .trim_start()
+            .to_owned(),
         ..draws.prefix(share)
     };
     shares.into_iter().map(prefix).collect()

@@ -4,10 +4,11 @@ use super::session::{Finished, Session};
 use super::settings::seed;
 use crate::Result;
 use crate::io::sheet::{Cell, Sheet};
-use crate::io::{newick, tree_file};
+use crate::io::{newick, text, tree_file};
 use crate::math::random::stream;
 use crate::simulate::{self, NodeTruth, Simulated};
 use crate::tree::Tree;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -36,25 +37,34 @@ pub(super) fn run(settings: &Settings, session: &mut Session) -> Result<Finished
     };
     let first = replicate(1)?;
     let folder = session.open()?;
-    folder.write(
-        "trees/true.tre",
-        format!("{}\n", newick::write(&first.tree)).as_bytes(),
-    )?;
-    let numbers = 1..=settings.replicates;
-    for (number, data) in numbers.clone().zip(
-        [Ok(first)]
-            .into_iter()
-            .chain(numbers.skip(1).map(replicate)),
-    ) {
-        let data = data?;
-        folder.write(format!("alignments/gene-{number}.fasta"), &fasta(&data))?;
-        if !data.truth.is_empty() {
-            folder.write(
-                format!("tables/truth-{number}.csv"),
-                &truth_table(&tree, &data.truth),
-            )?;
-        }
-    }
+    folder.write_many(|draft| {
+        let save = |number: u16, data: &Simulated| {
+            let mut paths = vec![text::save(
+                draft,
+                &format!("alignments/gene-{number}.fasta"),
+                &fasta(data),
+            )?];
+            if !data.truth.is_empty() {
+                paths.push(text::save(
+                    draft,
+                    &format!("tables/truth-{number}.csv"),
+                    &truth_table(&tree, &data.truth),
+                )?);
+            }
+            Ok(paths)
+        };
+        let others = (2..=settings.replicates)
+            .into_par_iter()
+            .map(|number| save(number, &replicate(number)?));
+        let mut paths = others.collect::<Result<Vec<_>>>()?.concat();
+        paths.extend(save(1, &first)?);
+        paths.push(text::save(
+            draft,
+            "trees/true.tre",
+            (newick::write(&first.tree) + "\n").as_bytes(),
+        )?);
+        Ok(paths)
+    })?;
     let summary = format!(
         "Alignments simulated: {}, of {} sites each.",
         settings.replicates, settings.process.sites

@@ -137,7 +137,7 @@ fn exit_status_tells_usage_from_verdict_and_default_folders_are_new() {
     assert_eq!(desk.verdict("output/trees-2"), "not-converged");
 }
 
-/// The folder was written by version 0.1 and must never be regenerated.
+/// The folder was written by version 0.1. Once that is released, it must never be regenerated.
 #[test]
 fn a_stored_folder_of_format_1_opens_whole() {
     let desk = Desk::new();
@@ -157,4 +157,51 @@ fn a_stored_folder_of_format_1_opens_whole() {
     }
     desk.run("check run --no-figures -o checked");
     desk.run("repeat run/run.toml -o again");
+
+    desk.run("compare run --lengths 0.5,1 --dpi 50 -o lengths");
+    let compared = desk.table("lengths/tables/comparison.csv");
+    let names: Vec<_> = compared.iter().map(|row| &row["analysis"]).collect();
+    assert_eq!(
+        names,
+        [
+            "run 50%",
+            "run 100%",
+            "run topology 50%",
+            "run topology 100%"
+        ]
+    );
+    assert!(
+        desk.path("lengths/figures/length-run-topology.png")
+            .exists()
+    );
+}
+
+#[test]
+fn divergences_in_dating_count_in_the_verdict_of_the_run_and_of_a_check() {
+    let desk = Desk::with_study();
+    desk.run(&format!(
+        "{DATE} --tree tree.tre --seed 1 --no-figures --require-converged -o run"
+    ));
+    assert!(
+        desk.read("run/verdict.json")
+            .contains("transitions diverged")
+    );
+
+    // Half of the transitions, in a tenth of the draws of one chain in four, are 1.25%.
+    let spoilt = |(row, line): (usize, &str)| match line.rsplit_once('\t') {
+        Some((start, _)) if row % 10 == 2 => format!("{start}\t0.5\n"),
+        _ => format!("{line}\n"),
+    };
+    let log: String = desk
+        .read("run/chains/chain-1.log")
+        .lines()
+        .enumerate()
+        .map(spoilt)
+        .collect();
+    desk.write("run/chains/chain-1.log", log);
+    assert!(
+        desk.run("check run --no-figures -o checked")
+            .contains("transitions diverged")
+    );
+    assert_eq!(desk.verdict("checked"), "not-converged");
 }

@@ -2,6 +2,7 @@
 
 use crate::diagnostics::{BurnIn, Check, Status};
 use crate::draws::{Draws, Fingerprint};
+use crate::math::vector::mean;
 use crate::words::{self, some_of};
 use rayon::prelude::*;
 
@@ -70,37 +71,30 @@ pub fn independence(draws: &Draws, burn_in: &[BurnIn], varies: bool) -> Check {
     )
 }
 
-/// By chain, after burn-in; empty if the sampler reports none.
-pub fn divergence_counts(draws: &Draws, burn_in: &[BurnIn]) -> Vec<usize> {
-    if draws.chains.iter().all(|chain| chain.divergent.is_empty()) {
-        return Vec::new();
-    }
+/// By chain, the share of each kept draw's transitions that diverged.
+fn kept_divergences<'a>(draws: &'a Draws, burn_in: &[BurnIn]) -> Vec<&'a [f64]> {
     let chains = draws.chains.iter().zip(burn_in);
     chains
-        .map(|(chain, cut)| {
-            chain
-                .divergent
-                .iter()
-                .skip(cut.rows)
-                .filter(|&&divergent| divergent)
-                .count()
-        })
+        .map(|(chain, cut)| chain.divergent.get(cut.rows..).unwrap_or_default())
+        .collect()
+}
+
+/// By chain, the share of transitions that diverged after burn-in; NaN where none is reported.
+pub fn divergent_shares(draws: &Draws, burn_in: &[BurnIn]) -> Vec<f64> {
+    kept_divergences(draws, burn_in)
+        .into_iter()
+        .map(mean)
         .collect()
 }
 
 pub fn divergences(draws: &Draws, burn_in: &[BurnIn]) -> Option<Check> {
-    let count = divergence_counts(draws, burn_in)
-        .into_iter()
-        .reduce(|a, b| a + b)?;
-    let chains = draws.chains.iter().zip(burn_in);
-    let total: usize = chains
-        .map(|(chain, cut)| chain.divergent.len().saturating_sub(cut.rows))
-        .sum();
-    let share = count as f64 / total.max(1) as f64;
+    let shares = kept_divergences(draws, burn_in).concat();
+    let share = Some(mean(&shares)).filter(|share| !share.is_nan())?;
+    let count = shares.iter().filter(|&&share| share > 0.0).count();
     let finding = format!(
-        "{} in {total} draws ({:.2}%).",
-        words::count(count, "divergent transition"),
-        100.0 * share
+        "{:.2}% of transitions diverged, in {count} of {}.",
+        100.0 * share,
+        words::count(shares.len(), "draw")
     );
     let check = |status| {
         Check::new("divergences", "chains", status, &finding).measuring(share, MOST_DIVERGENT)

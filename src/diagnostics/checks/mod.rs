@@ -48,7 +48,7 @@ pub fn verdict(
     )
 }
 
-pub use chains::divergence_counts;
+pub use chains::divergent_shares;
 
 impl Check {
     fn new(name: &str, subject: &str, status: Status, finding: impl Into<String>) -> Self {

@@ -118,7 +118,12 @@ fn the_known_figures_are_reproduced() {
         1.83,
         5e-3,
     );
-    assert_eq!(whole("stan/eight-schools").divergences, [7]);
+    let checks = whole("stan/eight-schools").verdict.checks;
+    assert!(
+        checks
+            .iter()
+            .any(|check| check.finding.contains("diverged, in 7 of"))
+    );
     assert_eq!(
         read("revbayes/bears-sampled-ancestors").tree_sets[0]
             .taxa

@@ -139,7 +139,7 @@ fn a_few_divergences_pass_with_advice_and_many_fail() {
     for (every, status) in [(200, Status::Passed), (50, Status::Failed)] {
         let mut draws = healthy();
         for chain in &mut draws.chains {
-            chain.divergent = (0..1000).map(|row| row % every == 0).collect();
+            chain.divergent = (0..1000).map(|row| f64::from(row % every == 0)).collect();
         }
         let verdict = verdict(&draws);
         let check = check(&verdict, "divergences");

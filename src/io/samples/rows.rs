@@ -6,6 +6,7 @@ use super::lines::Line;
 use super::origin::{Origin, Program};
 use super::table::Table;
 use super::tree_reader::TreeReader;
+use crate::draws::DIVERGENT;
 use crate::words::make_distinct;
 use std::borrow::Cow;
 
@@ -83,7 +84,7 @@ impl Rows {
                     Role::Generation
                 }
                 "chain" | "replicate_id" if !roles.contains(&Role::Chain) => Role::Chain,
-                "divergent" if name.ends_with("__") => Role::Divergent,
+                _ if name == DIVERGENT => Role::Divergent,
                 _ if counts
                     || name.is_empty()
                     || name == "Unnamed: 0"
@@ -183,12 +184,11 @@ impl Rows {
                 }
                 Role::Chain => chain = Some(field),
                 Role::Divergent => {
-                    divergent = Some(
-                        self.delimiter
-                            .number(field)
-                            .ok_or("`divergent__` is no number")?
-                            > 0.0,
-                    )
+                    let share = self
+                        .delimiter
+                        .number(field)
+                        .filter(|share| (0.0..=1.0).contains(share));
+                    divergent = Some(share.ok_or("`divergent__` is not from 0 to 1")?)
                 }
                 Role::Tree(reader) => {
                     let ended = if field.ends_with(b";") {
@@ -247,6 +247,9 @@ impl Rows {
     /// A last line without an ending may be whole. It is taken as cut if its last number is written
     /// clearly shorter than any before, or lies far from them all, as one that lost its exponent would.
     fn ends_in_cut_number(&self, (has_exponent, width): (bool, usize)) -> bool {
+        if self.reading.origin.program == Program::Mixwell {
+            return true;
+        }
         let (Some(Role::Number), Some(&last), Some(earlier)) =
             (self.roles.last(), self.row.last(), self.table.values.last())
         else {
@@ -262,9 +265,7 @@ impl Rows {
         let is_short = (has_exponent, width + if least == greatest { 0 } else { 2 }) < least;
         let is_odd =
             is_short || last < low - 3.0 * (high - low) || last > high + 3.0 * (high - low);
-        self.reading.origin.program == Program::Mixwell
-            || (earlier.len() >= 10 && is_odd)
-            || last.to_bits() == TEXT.to_bits() && low <= high
+        (earlier.len() >= 10 && is_odd) || last.to_bits() == TEXT.to_bits() && low <= high
     }
 
     /// A column that is mostly text is left out; elsewhere, text breaks its row.

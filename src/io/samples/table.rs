@@ -19,7 +19,7 @@ pub struct Table {
     pub generations: Vec<u64>,
     /// `values[column][row]`.
     pub values: Vec<Vec<f64>>,
-    pub divergent: Vec<bool>,
+    pub divergent: Vec<f64>,
 }
 
 impl Table {

@@ -8,8 +8,6 @@ use crate::report::document::{Exhibit, Listing};
 use crate::report::stage::Stage;
 use crate::words;
 
-const DIVERGENCES: &str = "divergences";
-
 fn rate(count: &Count) -> f64 {
     count.hits as f64 / count.tries as f64
 }
@@ -200,9 +198,7 @@ fn swaps(stage: &Stage) -> Option<Exhibit> {
 }
 
 fn acceptance(stage: &Stage) -> Option<Exhibit> {
-    let tried = pooled(stage)
-        .into_iter()
-        .filter(|count| count.tries > 0 && count.name != DIVERGENCES);
+    let tried = pooled(stage).into_iter().filter(|count| count.tries > 0);
     let names = Some(tried.map(|count| count.name).collect::<Vec<_>>())
         .filter(|names| !names.is_empty())?;
     let points = by_chain(stage).map(|(chain, activity)| {
@@ -232,35 +228,22 @@ fn acceptance(stage: &Stage) -> Option<Exhibit> {
 }
 
 fn divergences(stage: &Stage) -> Option<Exhibit> {
-    let counted = by_chain(stage).filter_map(|(_, activity)| {
-        activity
-            .counts
-            .iter()
-            .find(|count| count.name == DIVERGENCES)
-    });
-    let mut counts: Vec<_> = counted
-        .map(|count| (count.hits as f64, count.tries as f64))
-        .collect();
-    if counts.is_empty() {
-        let logged = stage
-            .diagnosis
-            .divergences
-            .iter()
-            .zip(&stage.diagnosis.verdict.draws);
-        counts.extend(logged.map(|(&hits, &draws)| (hits as f64, draws as f64)));
-    }
-    let (hits, tries) = counts
+    let (shares, checks) = (
+        &stage.diagnosis.divergences,
+        &stage.diagnosis.verdict.checks,
+    );
+    let finding = &checks
         .iter()
-        .copied()
-        .reduce(|a, b| (a.0 + b.0, a.1 + b.1))?;
-    let names = (0..counts.len())
+        .find(|check| check.name == "divergences")?
+        .finding;
+    let names = (0..shares.len())
         .map(|chain| stage.chain(chain).0)
         .collect();
     let points = || {
-        counts
+        shares
             .iter()
             .zip(0..)
-            .map(|(&(hits, tries), row)| (100.0 * hits / tries, f64::from(row)))
+            .map(|(share, row)| (100.0 * share, f64::from(row)))
     };
     let chart = Chart::new(
         Axis::new("Divergent transitions (%)")
@@ -275,7 +258,7 @@ fn divergences(stage: &Stage) -> Option<Exhibit> {
     ))
     .with(Layer::points("", MAIN, points()));
     let caption = format!(
-        "{hits} of {tries} transitions after warm-up diverged: the sampler met curvature that its step size could not \
+        "{finding} There the sampler met curvature that its step size could not \
          follow. More than a few suggest a part of the posterior that is visited too rarely."
     );
     Some(Exhibit::new(

@@ -219,8 +219,6 @@ fn leading_parameters<'a>(stages: &[Stage<'a>], limits: &diagnostics::Settings) 
 }
 
 fn against_length(stages: &[Stage], limits: &diagnostics::Settings) -> Option<Exhibit> {
-    let mut stages = stages.to_vec();
-    stages.sort_by_key(Stage::generations);
     let chart = |axis: Axis, threshold: f64, value: fn(&Stage) -> Option<f64>| {
         let datum = |stage: &Stage| {
             Some(Datum::at(stage.generations() as f64, value(stage)?).named(stage.label))

@@ -81,6 +81,7 @@ fn dates_on_a_sampled_topology_say_so() {
         .iter()
         .filter_map(|node| node.column.clone())
         .collect();
+    let columns = [columns, vec![crate::draws::DIVERGENT.to_owned()]].concat();
     let (ages, trees) = (
         diagnosed(uniform(&columns, 2, 100, 0.0)),
         diagnosed(awkward_trees([0.7, 0.7])),
@@ -94,7 +95,7 @@ fn dates_on_a_sampled_topology_say_so() {
         betas: vec![1.0, 0.5],
         swaps: vec![count("")],
         round_trips: 3,
-        counts: vec![count("divergences"), count("exact")],
+        counts: vec![count("exact")],
     };
     let activity = [activity.clone(), activity];
     let report = Report {

@@ -261,7 +261,7 @@ fn degenerate_draws_are_reported() {
         );
     }
     let comparison = Comparison {
-        analyses: runs.iter().map(|run| stage("x", run)).collect(),
+        groups: vec![("", runs.iter().map(|run| stage("x", run)).collect())],
         ..Comparison::default()
     };
     Written::by(|folder| comparison.write(folder, &quick(180)));
@@ -272,7 +272,7 @@ fn lengths_are_judged_by_the_longest() {
     let draws = uniform(&["x", "y"], 4, 500, 0.0);
     let (short, long) = (diagnosed(draws.prefix(0.05)), diagnosed(draws));
     let mut comparison = Comparison {
-        analyses: vec![stage("5%", &short), stage("100%", &long)],
+        groups: vec![("", vec![stage("5%", &short), stage("100%", &long)])],
         by_length: true,
         ..Comparison::default()
     };

@@ -239,7 +239,7 @@ fn stans_warm_up_and_sampler_state_are_left_out() {
             &draws.chains[0].values[1][..],
             &draws.chains[0].divergent[..]
         ),
-        (&[1.0, 2.0][..], &[false, true][..])
+        (&[1.0, 2.0][..], &[0.0, 1.0][..])
     );
 }
 
