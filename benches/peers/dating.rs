@@ -1,6 +1,9 @@
 //! `mixwell date` beside MCMCTree's approximate likelihood, and its codon fit beside codeml.
 
-use crate::measure::{Table, Usage, column, data, measure, mixwell, peer, rounded, scratch};
+use crate::inputs::{self, CLOCKS, Tree};
+use crate::measure::{
+    BESIDE, Kernels, Table, cached, column, data, measure, peer, rounded, scratch,
+};
 use mixwell::{Settings, diagnose, read_samples};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,7 +12,8 @@ use std::process::{Command, Stdio};
 /// A data set, as both programs are given it.
 struct Case {
     name: &'static str,
-    folder: &'static str,
+    /// Holds the alignment, `tree.tre`, `calibrations.csv` and perhaps `outgroup.txt`.
+    source: fn() -> PathBuf,
     alignment: &'static str,
     code: u8,
     /// The mean and SD, in Myr.
@@ -20,7 +24,7 @@ struct Case {
 
 const COX1: Case = Case {
     name: "COX1",
-    folder: "primates",
+    source: || data("primates"),
     alignment: "COX1.fasta",
     code: 2,
     root_age: [81.5, 5.0],
@@ -28,70 +32,140 @@ const COX1: Case = Case {
 };
 const BRCA2: Case = Case {
     name: "BRCA2",
-    folder: "brca2",
+    source: || data("brca2"),
     alignment: "alignment.fasta",
     code: 1,
     root_age: [85.0, 10.0],
     schedule: [2_000, 2, 10_000],
 };
 
+const UNTUNED: Case = Case {
+    name: "Simulated",
+    source: || simulated(300),
+    alignment: "gene.fasta",
+    code: 1,
+    root_age: [100.0, 10.0],
+    schedule: [10_000, 5, 10_000],
+};
+const TENFOLD: Case = Case {
+    name: "Simulated × 10",
+    source: || simulated(3000),
+    ..UNTUNED
+};
+
+/// A gene of 30 taxa, with the root's older child known to a tenth of its age.
+fn simulated(codons: usize) -> PathBuf {
+    cached(&format!("study-{codons}"), |folder| {
+        let made = inputs::simulated(30, 100.0, &format!("{CLOCKS} --sites {codons}"));
+        fs::copy(
+            made.join("made/alignments/gene-1.fasta"),
+            folder.join("gene.fasta"),
+        )
+        .unwrap();
+        let tree = Tree::yule(30, 1);
+        let first_tip = |node| {
+            std::iter::successors(Some(node), |node: &usize| {
+                Some(tree.forks[node.checked_sub(30)?][0])
+            })
+            .last()
+        };
+        let ([a, b], age) = (
+            tree.forks[27].map(|child| first_tip(child).unwrap()),
+            100.0 * tree.heights[57],
+        );
+        for (file, text) in [
+            (
+                "tree.tre",
+                format!("({},outgroup);", tree.rooted(|_, _| ())),
+            ),
+            ("outgroup.txt", "outgroup".to_owned()),
+            (
+                "calibrations.csv",
+                format!(
+                    "taxon1,taxon2,min,max\nt{a},t{b},{:.1},{:.1}",
+                    0.9 * age,
+                    1.1 * age
+                ),
+            ),
+        ] {
+            fs::write(folder.join(file), text).unwrap();
+        }
+    })
+}
+
 pub fn run() -> Table {
-    let mut table = Table::new(&["Job", "mixwell", "Peer", "Its figure", "Ratio"]);
+    let mut table = Table::new(&BESIDE);
     for (case, runs) in [
         (COX1, &[("exact", 2500), ("taylor", 5000)][..]),
         (BRCA2, &[("exact", 1000)]),
+        (UNTUNED, &[("exact", 2500)]),
+        (TENFOLD, &[("exact", 2500)]),
     ] {
         let folder = case.prepare();
         let theirs = case.mcmctree(&folder);
-        let mut row = |job: String, ours: String, peer: &str, theirs: Option<(String, f64)>| {
-            let (figure, ratio) = theirs
-                .map(|(figure, ratio)| (figure, format!("{}×", rounded(ratio))))
-                .unwrap_or_default();
-            table.row(&[&job, &ours, peer, &figure, &ratio]);
-        };
         for (likelihood, draws) in runs {
-            let usage = case.date(
-                &folder,
-                &format!("--likelihood {likelihood} --draws {draws} --no-figures"),
-            );
-            let sizes = column(&folder.join("out/tables/parameters.csv"), "ess_bulk");
-            let judged = sizes
-                .iter()
-                .filter(|(name, _)| name.starts_with("age") || name.starts_with("nu"));
-            let ours = judged.map(|(_, ess)| *ess).fold(f64::INFINITY, f64::min) / usage.cpu;
-            let job = format!("{}, `{likelihood}`: least ESS a second", case.name);
-            row(
-                job,
-                rounded(ours),
-                "MCMCTree",
-                theirs.map(|theirs| (rounded(theirs), ours / theirs)),
-            );
-        }
-        let seconds = |theirs: f64, ours: f64| (format!("{} s", rounded(theirs)), theirs / ours);
-        let ours = case.date(&folder, "--require-converged").cpu;
-        let job = format!("{}, `exact`: to a converged report with figures", case.name);
-        row(
-            job,
-            format!("{} s", rounded(ours)),
-            "MCMCTree, to an ESS of 400",
-            theirs.map(|rate| seconds(400.0 / rate, ours)),
-        );
-        if case.name == "COX1" {
-            let ours = case
-                .date(
+            let ours = Kernels::BOTH.map(|kernels| {
+                let cpu = case.date(
                     &folder,
-                    "--likelihood none --chains 1 --draws 20 --no-figures",
-                )
-                .cpu;
+                    kernels,
+                    &format!("--likelihood {likelihood} --draws {draws} --no-figures"),
+                );
+                let sizes = column(&folder.join("out/tables/parameters.csv"), "ess_bulk");
+                let judged = sizes
+                    .iter()
+                    .filter(|(name, _)| name.starts_with("age") || name.starts_with("nu"));
+                judged.map(|(_, ess)| *ess).fold(f64::INFINITY, f64::min) / cpu
+            });
+            let job = format!("{}, `{likelihood}`: least ESS a second", case.name);
+            table.beside(&job, "", ours, "MCMCTree", theirs);
+        }
+        let seconds = |options| Kernels::BOTH.map(|kernels| case.date(&folder, kernels, options));
+        let job = format!("{}, `exact`: to a converged report with figures", case.name);
+        let theirs = theirs.map(|rate| 400.0 / rate);
+        table.beside(
+            &job,
+            "s",
+            seconds("--require-converged"),
+            "MCMCTree, to an ESS of 400",
+            theirs,
+        );
+        if case.name == COX1.name {
+            let ours = seconds("--likelihood none --chains 1 --draws 20 --no-figures");
             let reached = column(&folder.join("out/tables/fit.csv"), "log_likelihood")[0].1;
             let job = format!("COX1: the whole codon fit, to lnL {reached:.3}");
-            row(
-                job,
-                format!("{} s", rounded(ours)),
-                "codeml, two iterations",
-                codeml(&folder).map(|theirs| seconds(theirs, ours)),
-            );
+            table.beside(&job, "s", ours, "codeml, two iterations", codeml(&folder));
         }
+    }
+    table
+}
+
+/// The README's own command, from start to a converged report.
+pub fn example() -> Table {
+    let mut table = Table::new(&["Kernels", "Wall time, s", "CPU time, s", "Peak MB"]);
+    let readme = include_str!("../../README.md");
+    let command = readme
+        .split("cargo run --release -- ")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    let (root, output) = (Path::new(env!("CARGO_MANIFEST_DIR")), scratch("example"));
+    let output = output.strip_prefix(root).unwrap_or(&output).display();
+    for (name, kernels) in ["The widest", "AVX2"].into_iter().zip(Kernels::BOTH) {
+        let options = format!("--threads 2 --require-converged --force -o {output}");
+        let runs = [1, 2, 3].map(|seed| {
+            kernels.run(
+                root,
+                &format!("{} {options} --seed {seed}", command.replace('\\', "")),
+            )
+        });
+        let [wall, cpu, peak] = [0, 1, 2].map(|at| {
+            runs.each_ref()
+                .map(|run| rounded([run.wall, run.cpu, run.peak_mb][at]))
+                .join(", ")
+        });
+        table.row(&[name, &wall, &cpu, &peak]);
     }
     table
 }
@@ -99,7 +173,7 @@ pub fn run() -> Table {
 impl Case {
     /// Copies the inputs to a working folder.
     fn prepare(&self) -> PathBuf {
-        let (source, folder) = (data(self.folder), scratch(self.name));
+        let (source, folder) = ((self.source)(), scratch(&self.name.replace(' ', "")));
         for file in [self.alignment, "tree.tre", "calibrations.csv"] {
             fs::write(folder.join(file), fs::read(source.join(file)).unwrap()).unwrap();
         }
@@ -107,13 +181,14 @@ impl Case {
     }
 
     fn outgroup(&self) -> String {
-        let listed = fs::read_to_string(data(self.folder).join("outgroup.txt"));
+        let listed = fs::read_to_string((self.source)().join("outgroup.txt"));
         listed.map_or("Mus_musculus,Rattus_norvegicus".to_owned(), |text| {
             text.trim().to_owned()
         })
     }
 
-    fn date(&self, folder: &Path, options: &str) -> Usage {
+    /// The CPU seconds of a run.
+    fn date(&self, folder: &Path, kernels: Kernels, options: &str) -> f64 {
         let (
             Self {
                 alignment,
@@ -125,13 +200,13 @@ impl Case {
         ) = (self, self.outgroup());
         let inputs =
             format!("{alignment} --tree tree.tre --calibrations calibrations.csv --code {code}");
-        mixwell(
-            folder,
-            "out",
-            &format!(
-                "date {inputs} --outgroup {outgroup} --root-age {mean},{sd} --seed 1 {options}"
-            ),
-        )
+        let priors = format!("--outgroup {outgroup} --root-age {mean},{sd}");
+        kernels
+            .run(
+                folder,
+                &format!("date {inputs} {priors} --seed 1 {options} --force -o out"),
+            )
+            .cpu
     }
 
     /// The least ESS of an age a CPU second, with two partitions, as many clocks as ours.

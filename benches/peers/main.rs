@@ -3,7 +3,10 @@
 //! `cargo bench` runs every section; `cargo bench -- dating check` runs those named.
 
 mod check;
+mod commands;
 mod dating;
+mod inputs;
+mod library;
 mod measure;
 mod trees;
 
@@ -14,7 +17,11 @@ use std::{env, fs};
 type Section = (&'static str, fn() -> Table);
 
 const SECTIONS: &[Section] = &[
+    ("commands", commands::run),
+    ("library", library::calls),
+    ("kernels", library::shares_of_peak),
     ("check", check::run),
+    ("example", dating::example),
     ("dating", dating::run),
     ("trees", trees::efficiency),
     ("tree-threads", trees::threads),
@@ -22,6 +29,11 @@ const SECTIONS: &[Section] = &[
 
 fn main() {
     let arguments: Vec<String> = env::args().skip(1).collect();
+    if let [library::CHILD, call @ ..] =
+        &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..]
+    {
+        return library::child(call);
+    }
     // `cargo test --all-targets` runs this program too, without the flag.
     if !arguments.iter().any(|argument| argument == "--bench") {
         return;
@@ -29,7 +41,13 @@ fn main() {
     let named =
         |name: &str| arguments.len() == 1 || arguments.iter().any(|argument| argument == name);
     for (name, section) in SECTIONS.iter().filter(|(name, _)| named(name)) {
-        publish(name, &section());
+        let table = section();
+        if !trees::CHOICES
+            .iter()
+            .any(|name| env::var_os(name).is_some())
+        {
+            publish(name, &table);
+        }
     }
 }
 

@@ -33,15 +33,58 @@ pub fn measure(command: &mut Command) -> Usage {
 
 /// Runs mixwell in `folder` with arguments that spaces separate; its results go to `folder/output`.
 pub fn mixwell(folder: &Path, output: &str, arguments: &str) -> Usage {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mixwell"));
-    command
-        .current_dir(folder)
-        .args(arguments.split_whitespace())
-        .args(["--force", "--output", output]);
-    let usage = measure(&mut command);
-    assert!(usage.success, "{command:?} failed");
-    usage
+    Kernels::Widest.run(folder, &format!("{arguments} --force --output {output}"))
 }
+
+/// The instruction set that mixwell may use.
+#[derive(Clone, Copy)]
+pub enum Kernels {
+    Widest,
+    Avx2,
+}
+
+impl Kernels {
+    pub const BOTH: [Self; 2] = [Self::Widest, Self::Avx2];
+
+    pub fn command(self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        match self {
+            Self::Widest => command.env_remove("MIXWELL_SIMD"),
+            Self::Avx2 => command.env("MIXWELL_SIMD", "avx2"),
+        };
+        command
+    }
+
+    /// Runs mixwell in `folder` with just these arguments.
+    pub fn run(self, folder: &Path, arguments: &str) -> Usage {
+        let mut command = self.command(env!("CARGO_BIN_EXE_mixwell"));
+        let usage = measure(
+            command
+                .current_dir(folder)
+                .args(arguments.split_whitespace()),
+        );
+        assert!(usage.success, "{command:?} failed");
+        usage
+    }
+}
+
+/// "28.1×", or nothing without the peer.
+pub fn times(ratio: impl Into<Option<f64>>) -> String {
+    ratio
+        .into()
+        .map_or(String::new(), |ratio| format!("{}×", rounded(ratio)))
+}
+
+/// The headings of a table that [`Table::beside`] fills.
+pub const BESIDE: [&str; 7] = [
+    "Job",
+    "mixwell",
+    "With AVX2",
+    "Peer",
+    "Its figure",
+    "Ratio",
+    "With AVX2",
+];
 
 /// A program on the `PATH`; says so if it is absent.
 pub fn peer(name: &str) -> Option<Command> {
@@ -63,6 +106,16 @@ pub fn data(name: &str) -> PathBuf {
 pub fn scratch(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+/// A folder that `make` fills, unless an earlier run of the benchmark has.
+pub fn cached(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
+    let folder = scratch(name);
+    if !folder.join(".whole").exists() {
+        make(&folder);
+        fs::write(folder.join(".whole"), "").unwrap();
+    }
     folder
 }
 
@@ -95,6 +148,30 @@ impl Table {
         table.row(headings);
         table.row(&vec!["---"; headings.len()]);
         table
+    }
+
+    /// Our figure with either kernels, beside a peer's. A figure with a unit is a time; one without is a rate.
+    pub fn beside(
+        &mut self,
+        job: &str,
+        unit: &str,
+        ours: [f64; 2],
+        peer: &str,
+        theirs: Option<f64>,
+    ) {
+        let figure = |value: f64| format!("{} {unit}", rounded(value)).trim_end().to_owned();
+        let gain = |ours: f64| {
+            theirs.map(|theirs| {
+                if unit.is_empty() {
+                    ours / theirs
+                } else {
+                    theirs / ours
+                }
+            })
+        };
+        let ([widest, avx2], gains) = (ours.map(figure), ours.map(|ours| times(gain(ours))));
+        let theirs = theirs.map(figure).unwrap_or_default();
+        self.row(&[job, &widest, &avx2, peer, &theirs, &gains[0], &gains[1]]);
     }
 
     pub fn row(&mut self, cells: &[impl AsRef<str>]) {

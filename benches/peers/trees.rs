@@ -4,7 +4,10 @@
 //! `MIXWELL_SEEDS` (8), `MIXWELL_SECONDS` (each set's own) and `MIXWELL_SETS` (all; names with commas
 //! between) choose what is run. `MRBAYES_EXAMPLES` is the folder of MrBayes's example files.
 
-use crate::measure::{Table, column, data, measure, mixwell, peer, rounded, scratch};
+use crate::inputs;
+use crate::measure::{
+    Kernels, Table, column, data, measure, mixwell, peer, rounded, scratch, times,
+};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -12,10 +15,21 @@ use std::{env, fs};
 /// Splits count if their reference frequency is at least this.
 const LEAST_FREQUENCY: f64 = 0.01;
 
+/// With any of these set, the tables are printed but not published.
+pub const CHOICES: [&str; 3] = ["MIXWELL_SEEDS", "MIXWELL_SECONDS", "MIXWELL_SETS"];
+
+enum Source {
+    /// `ds/NAME.fasta` in the outside data.
+    Standard,
+    /// A file among MrBayes's examples.
+    Example(&'static str),
+    /// So many taxa, and 300 sites.
+    Simulated(usize),
+}
+
 struct Set {
     name: &'static str,
-    /// In MrBayes's examples; without one, `ds/NAME.fasta` in the outside data.
-    example: Option<&'static str>,
+    source: Source,
     model: &'static str,
     /// The same model for MrBayes.
     commands: &'static str,
@@ -25,7 +39,7 @@ struct Set {
 const fn standard(name: &'static str, seconds: f64) -> Set {
     Set {
         name,
-        example: None,
+        source: Source::Standard,
         model: "JC69",
         commands: "lset nst=1; prset statefreqpr=fixed(equal);",
         seconds,
@@ -34,33 +48,41 @@ const fn standard(name: &'static str, seconds: f64) -> Set {
 
 /// The sampler was tuned on this many of the sets, from the first.
 const TUNED: usize = 6;
-const SETS: [Set; 8] = [
+const SETS: [Set; 10] = [
     standard("DS1", 6.0),
     standard("DS3", 5.0),
     standard("DS6", 6.0),
     Set {
         name: "cynmix",
-        example: Some("cynmix.nex"),
+        source: Source::Example("cynmix.nex"),
         model: "GTR+G4",
         commands: "lset nst=6 rates=gamma;",
         seconds: 11.0,
     },
     Set {
         name: "avian",
-        example: Some("avian_ovomucoids.nex"),
+        source: Source::Example("avian_ovomucoids.nex"),
         model: "WAG+G4",
         commands: "prset aamodelpr=fixed(wag); lset rates=gamma;",
         seconds: 18.0,
     },
     Set {
         name: "replicase",
-        example: Some("replicase.nex"),
+        source: Source::Example("replicase.nex"),
         model: "GY+FQ",
         commands: "lset nucmodel=codon nst=2; prset statefreqpr=fixed(equal);",
         seconds: 5.0,
     },
     standard("DS5", 6.0),
     standard("DS8", 7.0),
+    Set {
+        source: Source::Simulated(15),
+        ..standard("Simulated", 2.0)
+    },
+    Set {
+        source: Source::Simulated(150),
+        ..standard("Simulated×10", 20.0)
+    },
 ];
 
 type Splits = BTreeMap<String, f64>;
@@ -84,8 +106,9 @@ impl Set {
     /// A working folder with the alignment in it as `data.nex`.
     fn prepare(&self) -> PathBuf {
         let folder = scratch(&format!("trees-{}", self.name));
-        let text = match self.example {
-            Some(file) => {
+        let fasta = |file: PathBuf| nexus(&fasta_rows(&fs::read_to_string(file).unwrap()));
+        let text = match self.source {
+            Source::Example(file) => {
                 let examples = chosen("MRBAYES_EXAMPLES")
                     .unwrap_or(PathBuf::from("/usr/share/doc/mrbayes/examples"));
                 let text = fs::read_to_string(examples.join(file)).unwrap();
@@ -95,21 +118,23 @@ impl Set {
                     text
                 }
             }
-            None => nexus(&fasta_rows(
-                &fs::read_to_string(data(&format!("ds/{}.fasta", self.name))).unwrap(),
-            )),
+            Source::Standard => fasta(data(&format!("ds/{}.fasta", self.name))),
+            Source::Simulated(taxa) => fasta(
+                inputs::simulated(taxa, 0.1, "--model JC69 --sites 300")
+                    .join("made/alignments/gene-1.fasta"),
+            ),
         };
         fs::write(folder.join("data.nex"), text).unwrap();
         folder
     }
 
-    fn ours(&self, folder: &Path, seed: usize, draws: usize) -> Run {
+    fn ours(&self, folder: &Path, kernels: Kernels, seed: usize, draws: usize) -> Run {
         let arguments = format!(
             "trees data.nex --model {} --branch-prior exponential:10 --chains 1 \
-             --threads 1 --draws {draws} --seed {seed} --no-figures",
+             --threads 1 --draws {draws} --seed {seed} --no-figures --force -o ours",
             self.model
         );
-        let cpu = mixwell(folder, "ours", &arguments).cpu;
+        let cpu = kernels.run(folder, &arguments).cpu;
         (splits(&folder.join("ours/tables/splits.csv")), cpu)
     }
 
@@ -243,6 +268,7 @@ pub fn efficiency() -> Table {
         "RMS error",
         "Efficiency",
         "Ratio",
+        "With AVX2",
     ]);
     let wanted = |set: &Set| {
         chosen("MIXWELL_SETS")
@@ -255,14 +281,18 @@ pub fn efficiency() -> Table {
             set.prepare(),
             chosen("MIXWELL_SECONDS").unwrap_or(set.seconds),
         );
-        let ours = || -> Option<Vec<Run>> {
-            let draws = length_for(seconds, |draws| Some(set.ours(&folder, 1, draws).1))?;
-            Some(
-                seeds
-                    .clone()
-                    .map(|seed| set.ours(&folder, seed, draws))
-                    .collect(),
-            )
+        let ours = || {
+            let run = |kernels, seed, draws| set.ours(&folder, kernels, seed, draws);
+            let draws =
+                length_for(seconds, |draws| Some(run(Kernels::Widest, 1, draws).1)).unwrap();
+            let runs: Vec<_> = seeds
+                .clone()
+                .map(|seed| run(Kernels::Widest, seed, draws))
+                .collect();
+            let (splits, cpu) = run(Kernels::Avx2, 1, draws);
+            // The draws are the same, so one seed shows what AVX2 costs.
+            assert_eq!(splits, runs[0].0);
+            (cpu / runs[0].1, runs)
         };
         let theirs = || -> Option<Vec<Run>> {
             let generations = length_for(seconds, |generations| {
@@ -273,7 +303,7 @@ pub fn efficiency() -> Table {
                 .map(|seed| set.theirs(&folder, seed, generations))
                 .collect()
         };
-        let (ours, theirs) = rayon::join(|| ours().unwrap(), theirs);
+        let ((slowing, ours), theirs) = rayon::join(ours, theirs);
         let long_runs =
             Some(data(&format!("ds/{}.splits.csv", set.name))).filter(|file| file.exists());
         let long_runs = long_runs.map(|file| splits(&file));
@@ -286,19 +316,16 @@ pub fn efficiency() -> Table {
         row.extend(ours.map(rounded));
         if let Some(theirs) = theirs {
             row.extend(theirs.map(rounded));
-            row.push(format!("{}×", rounded(ours[2] / theirs[2])));
+            row.extend([1.0, slowing].map(|slowing| times(ours[2] / theirs[2] / slowing)));
             log_ratios.extend((index < TUNED).then(|| (ours[2] / theirs[2]).ln()));
         }
-        row.resize(9, String::new());
+        row.resize(10, String::new());
         table.row(&row);
     }
     if !log_ratios.is_empty() {
-        let mut row = vec![String::new(); 9];
+        let mut row = vec![String::new(); 10];
         row[0] = "Geometric mean, tuned sets".to_owned();
-        row[8] = format!(
-            "{}×",
-            rounded((log_ratios.iter().sum::<f64>() / log_ratios.len() as f64).exp())
-        );
+        row[8] = times((log_ratios.iter().sum::<f64>() / log_ratios.len() as f64).exp());
         table.row(&row);
     }
     table
@@ -321,7 +348,7 @@ pub fn threads() -> Table {
             chains.to_string(),
             rounded(one),
             rounded(two),
-            format!("{}×", rounded(one / two)),
+            times(one / two),
         ]);
     }
     table

@@ -4,7 +4,7 @@ use super::amino_acid::Matrix;
 use super::codon::{CodonFrequencies, substitutions};
 use super::site_rates::gamma_rates;
 use crate::math::{pairs, vector::normalised};
-use crate::seq::{AMINO_ACIDS, GeneticCode, NUCLEOTIDES};
+use crate::seq::{AMINO_ACIDS, Alignment, Charset, GeneticCode, NUCLEOTIDES, Patterns};
 use crate::{Error, Result};
 use std::fmt;
 use std::str::FromStr;
@@ -18,6 +18,20 @@ pub enum DataType {
 }
 
 impl DataType {
+    /// Some columns, read as this type.
+    pub fn patterns(
+        self,
+        alignment: &Alignment,
+        columns: &Charset,
+        code: GeneticCode,
+    ) -> Result<Patterns> {
+        match self {
+            Self::Nucleotide => Patterns::nucleotides(alignment, columns),
+            Self::AminoAcid => Patterns::amino_acids(alignment, columns),
+            Self::Codon => Patterns::codons(alignment, columns, code),
+        }
+    }
+
     /// How each state is written. Only codons depend on `code`.
     pub fn alphabet(self, code: GeneticCode) -> Vec<String> {
         let word = |letters: &[u8]| letters.iter().copied().map(char::from).collect();

@@ -73,11 +73,7 @@ impl Partition {
         model: Model,
         code: GeneticCode,
     ) -> Result<Self> {
-        let patterns = match model.data_type() {
-            DataType::Nucleotide => Patterns::nucleotides(alignment, columns),
-            DataType::AminoAcid => Patterns::amino_acids(alignment, columns),
-            DataType::Codon => Patterns::codons(alignment, columns, code),
-        }?;
+        let patterns = model.data_type().patterns(alignment, columns, code)?;
         let frequencies = match (model.frequencies, model.data_type()) {
             (Frequencies::Counted(kind), DataType::Codon) => kind.estimate(code, &patterns),
             (Frequencies::Counted(_), _) => counted(&patterns, 0.0),

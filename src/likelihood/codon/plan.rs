@@ -1,5 +1,6 @@
 //! The order of pruning, and which sites look alike below each node.
 
+use super::Generators;
 use crate::seq::{Patterns, StateSet};
 use crate::tree::{Taxa, Tree};
 use rustc_hash::FxHashMap;
@@ -45,6 +46,19 @@ impl Plan {
     /// Keeps the patterns apart, as their separate scores need.
     pub fn by_pattern(tree: &Tree, taxa: &Taxa, patterns: &Patterns, frequencies: &[f64]) -> Self {
         Self::build(tree, taxa, patterns, frequencies, false)
+    }
+
+    /// The multiply-adds in the matrices of one pruning, and in their products with partials.
+    pub fn work(&self, model: &Generators, lengths: &[[f64; 2]]) -> usize {
+        let of_step = |step: &Step| {
+            let rows = if let Source::Join(..) = step.source {
+                step.weights.len()
+            } else {
+                0
+            };
+            Some(model.work(lengths[step.branch?]) + rows * model.frequencies.len().pow(2))
+        };
+        self.steps.iter().filter_map(of_step).sum()
     }
 
     fn build(

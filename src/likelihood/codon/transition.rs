@@ -31,6 +31,13 @@ pub struct Generators {
     diameter: usize,
 }
 
+/// exp(Q) as `terms` of the series for Q ÷ 2^`squarings`, whose fastest exit rate is `mu`.
+struct Recipe {
+    squarings: i32,
+    mu: f64,
+    terms: usize,
+}
+
 impl Generators {
     pub fn new(model: &CodonModel) -> Self {
         let all = &model.frequencies;
@@ -64,6 +71,26 @@ impl Generators {
             by_kind,
             by_kappa,
         }
+    }
+
+    fn recipe<T: Real>(&self, lengths: [f64; 2]) -> Recipe {
+        let exits = self.by_kind[0].iter().zip(&self.by_kind[1]);
+        let fastest = exits.fold(0.0, |most, (s, n)| {
+            f64::max(most, -lengths[0] * s[0] - lengths[1] * n[0])
+        });
+        let squarings = (fastest / SERIES_LIMIT).log2().ceil().max(0.0) as i32;
+        let mu = fastest * 0.5_f64.powi(squarings);
+        Recipe {
+            squarings,
+            mu,
+            terms: self.diameter + extra_terms(mu, T::TOLERANCE),
+        }
+    }
+
+    /// The multiply-adds in one transition matrix of single precision, padding left out.
+    pub(super) fn work(&self, lengths: [f64; 2]) -> usize {
+        let (recipe, states) = (self.recipe::<f32>(lengths), self.sources.len());
+        (recipe.terms * BAND + recipe.squarings as usize * states) * states * states
     }
 
     /// Σ weight·matrix + shift·I.
@@ -126,13 +153,13 @@ impl<T: Real> Transition<T> {
             sources,
             ..
         } = generators;
-        let exits = by_kind[0].iter().zip(&by_kind[1]);
-        let fastest = exits.fold(0.0, |most, (s, n)| {
-            f64::max(most, -lengths[0] * s[0] - lengths[1] * n[0])
-        });
-        let squarings = (fastest / SERIES_LIMIT).log2().ceil().max(0.0) as i32;
+        let Recipe {
+            squarings,
+            mu,
+            terms,
+        } = generators.recipe::<T>(lengths);
         let part = 0.5_f64.powi(squarings);
-        let (mu, scaled) = (fastest * part, lengths.map(|length| length * part));
+        let scaled = lengths.map(|length| length * part);
 
         // Q commutes with P, so b_s·∂P/∂b_s + b_n·∂P/∂b_n = QP gives the longer length's slope.
         let short = usize::from(lengths[1] < lengths[0]);
@@ -150,12 +177,7 @@ impl<T: Real> Transition<T> {
         for matrix in matrices.chain([&mut self.matrix]) {
             matrix.resize(sources.len(), Line::default());
         }
-        self.series(
-            sources,
-            mu,
-            generators.diameter + extra_terms(mu, T::TOLERANCE),
-            carried,
-        );
+        self.series(sources, mu, terms, carried);
         for _ in 0..squarings {
             self.square(carried);
         }
