@@ -197,7 +197,7 @@ pub struct Window {
 /// A member of the credible set.
 #[derive(Debug, Clone)]
 pub struct Topology {
-    pub tree: Tree,
+    pub newick: String,
     pub frequency: f64,
     pub cumulative: f64,
     pub by_chain: Vec<f64>,

@@ -6,10 +6,11 @@ use super::splits::{SplitRecord, SplitSupport, asdsf};
 use super::{
     ChainPair, Settings, Split, SplitHistory, Topology, TreeDiagnosis, Window, summary_trees,
 };
+use crate::io::newick;
 use crate::math;
 use crate::math::vector::{mean, variance};
 
-use crate::tree::{Cladogram, Keys, SplitId, Tree};
+use crate::tree::{Cladogram, Keys, SplitId};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -293,7 +294,7 @@ fn credible_set(kept: &KeptTrees) -> (Vec<Topology>, usize) {
         if members.len() < MOST_TOPOLOGIES {
             places.insert(topology, members.len());
             members.push(Topology {
-                tree: Tree::default(),
+                newick: String::new(),
                 frequency: count as f64 / total,
                 cumulative: held / total,
                 by_chain: kept.by_chain(std::iter::repeat(0.0), f64::NAN),
@@ -308,10 +309,10 @@ fn credible_set(kept: &KeptTrees) -> (Vec<Topology>, usize) {
                 continue;
             };
             counts[place] += 1.0;
-            if members[place].tree.is_tip(Tree::ROOT) {
+            if members[place].newick.is_empty() {
                 let cladogram =
                     Cladogram::new(&kept.set.splits, replay.splits_of(tree).iter().copied());
-                members[place].tree = cladogram.to_tree(&kept.set.taxa).0;
+                members[place].newick = newick::write(&cladogram.to_tree(&kept.set.taxa).0);
             }
         }
         for (member, count) in members.iter_mut().zip(counts) {

@@ -2,7 +2,7 @@
 
 use super::stage::Stage;
 use crate::diagnostics::{Summary, TreeDiagnosis};
-use crate::io::newick;
+
 use crate::io::sheet::{Cell, Sheet};
 
 pub const SUMMARY_COLUMNS: [&str; 12] = [
@@ -91,7 +91,7 @@ pub fn credible_set(trees: &TreeDiagnosis) -> Vec<u8> {
     let mut sheet = sheet_by_chain(&["topology", "frequency", "cumulative"], trees);
     for topology in &trees.credible_set {
         let pooled = [
-            newick::write(&topology.tree).into(),
+            (&topology.newick).into(),
             topology.frequency.into(),
             topology.cumulative.into(),
         ];

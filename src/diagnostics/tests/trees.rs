@@ -48,11 +48,7 @@ fn a_small_sample_gives_the_figures_worked_by_hand() {
     let credible: Vec<_> = set
         .credible_set
         .iter()
-        .map(|member| (newick::write(&member.tree), member.cumulative))
-        .collect();
-    let credible: Vec<_> = credible
-        .iter()
-        .map(|(tree, sum)| (&tree[..], *sum))
+        .map(|member| (&*member.newick, member.cumulative))
         .collect();
     assert_eq!(
         credible,
