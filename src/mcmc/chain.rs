@@ -84,14 +84,22 @@ impl<T: Target> Chain<T> {
         } else {
             Phase::Sampling
         };
-        let rungs = self.tunings.iter_mut().zip(&mut self.generators).zip(self.ladder.betas());
+        let rungs = self
+            .tunings
+            .iter_mut()
+            .zip(&mut self.generators)
+            .zip(self.ladder.betas());
         let replicas = self.states.iter_mut().zip(rungs);
-        let advance = |(state, ((tuning, generator), beta))| target.step(state, tuning, beta, phase, generator);
+        let advance = |(state, ((tuning, generator), beta))| {
+            target.step(state, tuning, beta, phase, generator)
+        };
         if spread {
             // In an order that swaps leave alone, so that a state stays in one core's cache.
             let mut replicas: Vec<_> = self.ladder.origins.iter().zip(replicas).collect();
             replicas.sort_by_key(|(origin, _)| *origin);
-            replicas.into_par_iter().for_each(|(_, replica)| advance(replica));
+            replicas
+                .into_par_iter()
+                .for_each(|(_, replica)| advance(replica));
         } else {
             replicas.for_each(advance);
         }

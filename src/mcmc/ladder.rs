@@ -23,8 +23,8 @@ pub struct Ladder {
     /// ln(β_i ÷ β_{i+1}).
     gaps: Vec<f64>,
     journeys: Vec<Journey>,
- /// By rung, the rung on which its state started.
- pub origins: Vec<usize>,
+    /// By rung, the rung on which its state started.
+    pub origins: Vec<usize>,
     /// By neighbouring pair: swaps made and tried.
     pub swaps: Vec<(u64, u64)>,
     /// Journeys from the cold end to the hottest and back.
@@ -36,7 +36,8 @@ impl Ladder {
         Self {
             gaps: vec![-beta_ratio.ln(); heated],
             journeys: vec![Journey::NotStarted; heated + 1],
-            origins: (0..=heated).collect(), swaps: vec![(0, 0); heated],
+            origins: (0..=heated).collect(),
+            swaps: vec![(0, 0); heated],
             round_trips: 0,
         }
     }
@@ -77,7 +78,8 @@ impl Ladder {
             if generator.random::<f64>() < chances[pair] {
                 self.swaps[pair].0 += 1;
                 states.swap(pair, pair + 1);
-                self.journeys.swap(pair, pair + 1); self.origins.swap(pair, pair + 1);
+                self.journeys.swap(pair, pair + 1);
+                self.origins.swap(pair, pair + 1);
             }
         }
         self.round_trips += u64::from(self.journeys[0] == Journey::Cooling);

@@ -1,7 +1,9 @@
 //! The sampler's tree: binary, in flat arrays, and cheap to copy and edit.
 
 use crate::likelihood::pruning::Source;
+use crate::math::random::Generator;
 use crate::tree::{Key, Keys, Taxa, Tree};
+use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 /// The parent of the top node, and of a subtree that has been pruned.
@@ -96,6 +98,11 @@ impl Binary {
         }
     }
 
+    /// Whether the node has a branch: all do but the root of a clock tree.
+    pub fn has_branch(&self, node: usize) -> bool {
+        self.anchor.is_some() || node != self.top
+    }
+
     /// The lower end of a node's branch.
     pub fn below(&self, node: usize) -> Source {
         if self.is_tip(node) {
@@ -105,10 +112,11 @@ impl Binary {
         }
     }
 
-    /// The upper end of a node's branch in an unrooted tree.
+    /// The upper end of a node's branch. The root of a clock tree has none.
     pub fn above(&self, node: usize) -> Source {
         match self.anchor {
             Some(anchor) if node == self.top => Source::Tip(anchor),
+            None if self.parents[node] == self.top => Source::Root(self.sibling(node)),
             _ => Source::Join([self.parents[node], self.sibling(node)]),
         }
     }
@@ -125,6 +133,25 @@ impl Binary {
             done += 1;
         }
         order
+    }
+
+    /// Each branch with the end that its message comes from, after the messages that it needs.
+    /// Those of `focus` and the branches above it go down, and the others up.
+    pub fn messages_toward(&self, focus: usize) -> Vec<(usize, Source)> {
+        let upward = |&node: &usize| (node != self.top).then(|| self.parents[node]);
+        let path: Vec<_> = std::iter::successors(Some(focus), upward).collect();
+        let mut is_on_path = vec![false; self.nodes()];
+        path.iter().for_each(|&node| is_on_path[node] = true);
+        let mut messages = Vec::with_capacity(self.nodes());
+        let others = self
+            .descend(self.top)
+            .into_iter()
+            .rev()
+            .filter(|&node| !is_on_path[node]);
+        messages.extend(others.map(|node| (node, self.below(node))));
+        let path = path.into_iter().rev().filter(|&node| self.has_branch(node));
+        messages.extend(path.map(|node| (node, self.above(node))));
+        messages
     }
 
     /// A value for each node: `tip` of a tip, and `join` of the values of an inner node's children.
@@ -154,6 +181,13 @@ impl Binary {
         self.children[node] = children;
         for child in children {
             self.parents[child] = node;
+        }
+    }
+
+    /// Puts a node's children in random order.
+    pub fn shuffle(&mut self, node: usize, generator: &mut Generator) {
+        if generator.random() {
+            self.children[node].reverse();
         }
     }
 

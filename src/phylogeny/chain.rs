@@ -50,8 +50,8 @@ impl State {
         parts.map(|((pruning, partition), &rate)| (pruning, &partition.sites, rate))
     }
 
-    /// Builds the caches if they are missing, and points every message at the top of the tree.
-    pub(super) fn settle(&mut self, posterior: &Posterior) {
+    /// Builds the caches if they are missing, and points every message at `focus`.
+    pub(super) fn settle(&mut self, posterior: &Posterior, focus: Option<usize>) {
         if self.prunings.is_empty() && !posterior.prior_only {
             let parts = posterior.partitions.iter().zip(&self.coordinates);
             let slots = self.tree.nodes();
@@ -59,40 +59,30 @@ impl State {
                 .map(|(part, at)| Pruning::new(&part.sites, &part.process(at), slots))
                 .collect();
         }
-        self.log_likelihood = self.evaluate(posterior);
+        self.log_likelihood = self.evaluate(posterior, focus);
         self.commit();
     }
 
-    /// The log-likelihood of the state's tree. Only messages whose inputs changed cost anything.
-    pub(super) fn evaluate(&mut self, posterior: &Posterior) -> f64 {
+    /// The log-likelihood of the state's tree, with every message pointing at the branch in `focus`
+    /// or else at the top. Only messages whose inputs changed cost anything.
+    pub(super) fn evaluate(&mut self, posterior: &Posterior, focus: Option<usize>) -> f64 {
         let (tree, mut total) = (&self.tree, 0.0);
-        let order = tree.descend(tree.top);
+        let focus = focus.unwrap_or(tree.top);
+        let messages = tree.messages_toward(focus);
+        let (slot, target) = match tree.children(focus) {
+            _ if tree.has_branch(focus) => (focus, tree.below(focus)),
+            [left, right] => (left, Source::Root(right)),
+        };
         for ((pruning, part), rate) in self
             .prunings
             .iter_mut()
             .zip(&posterior.partitions)
             .zip(&self.rates)
         {
-            for &node in order[1..].iter().rev() {
-                pruning.send(
-                    &part.sites,
-                    node,
-                    tree.below(node),
-                    tree.length(node) * rate,
-                );
+            for &(branch, source) in &messages {
+                pruning.send(&part.sites, branch, source, tree.length(branch) * rate);
             }
-            total += if tree.anchor.is_some() {
-                pruning.send(
-                    &part.sites,
-                    tree.top,
-                    tree.above(tree.top),
-                    tree.length(tree.top) * rate,
-                );
-                pruning.log_likelihood(&part.sites, tree.top, tree.below(tree.top))
-            } else {
-                let [left, right] = tree.children(tree.top);
-                pruning.log_likelihood(&part.sites, left, Source::Root(right))
-            };
+            total += pruning.log_likelihood(&part.sites, slot, target);
         }
         total
     }
@@ -161,8 +151,14 @@ impl Chain<'_> {
         accepted
     }
 
-    /// Decides on another tree.
-    pub fn propose(&mut self, kind: Move, tree: Binary, log_hastings: f64) -> bool {
+    /// Decides on another tree. It costs least if its changes are near the `focus` of the messages.
+    pub fn propose(
+        &mut self,
+        kind: Move,
+        tree: Binary,
+        focus: Option<usize>,
+        log_hastings: f64,
+    ) -> bool {
         let Posterior {
             prior,
             constraints,
@@ -175,7 +171,7 @@ impl Chain<'_> {
         let log_ratio =
             log_hastings + prior.log_density(&tree) - prior.log_density(&self.state.tree);
         let old = std::mem::replace(&mut self.state.tree, tree);
-        let log_likelihood = self.state.evaluate(self.posterior);
+        let log_likelihood = self.state.evaluate(self.posterior, focus);
         let accepted = self.decide(kind, log_likelihood, log_ratio);
         if !accepted {
             self.state.tree = old;

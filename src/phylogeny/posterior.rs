@@ -196,7 +196,7 @@ impl Target for Posterior {
             prunings: Vec::new(),
             sets: Default::default(),
         };
-        state.settle(self);
+        state.settle(self, None);
         let tuning = Tuning {
             parameters: state
                 .coordinates

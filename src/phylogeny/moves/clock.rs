@@ -53,7 +53,7 @@ impl Chain<'_> {
                 None => tree.set_top(last),
             }
         }
-        let accepted = self.propose(Move::Mau, tree, 0.0);
+        let accepted = self.propose(Move::Mau, tree, None, 0.0);
         if self.stage.steers {
             self.tuning.mau.steer(accepted, 0.25);
         }
@@ -61,11 +61,7 @@ impl Chain<'_> {
 
     /// Li, Pearl & Doss (2000): of a node's two children and its sibling, any one becomes the
     /// sibling, and the node's height is redrawn in its window.
-    pub(super) fn li(&mut self) {
-        let node = self.generator.random_range(self.state.tree.inner_nodes());
-        if node == self.state.tree.top {
-            return;
-        }
+    pub(super) fn li(&mut self, node: usize) {
         let mut tree = self.state.tree.clone();
         let (old_low, high) = window(&tree, node);
         if let Some(&child) = tree.children(node).get(self.generator.random_range(0..3)) {
@@ -73,13 +69,18 @@ impl Chain<'_> {
         }
         let (low, _) = window(&tree, node);
         tree.sizes[node] = low + (high - low) * self.generator.random::<f64>();
-        self.propose(Move::Li, tree, ((high - low) / (high - old_low)).ln());
+        self.propose(
+            Move::Li,
+            tree,
+            Some(node),
+            ((high - low) / (high - old_low)).ln(),
+        );
     }
 
     /// Slides one node within its window; the root's lead over its older child is multiplied.
-    pub(super) fn age(&mut self) {
+    pub(super) fn age(&mut self, node: usize) {
         let mut tree = self.state.tree.clone();
-        let node = self.generator.random_range(tree.inner_nodes());
+
         let step = self.log_uniform(0.05, 1.0) * self.generator.random_range(-1.0..1.0);
         let mut log_hastings = 0.0;
         tree.sizes[node] = if node == tree.top {
@@ -91,12 +92,12 @@ impl Chain<'_> {
             let moved = tree.sizes[node] + step * (high - low);
             moved.max(2.0 * low - moved).min(2.0 * high - moved)
         };
-        self.propose(Move::Age, tree, log_hastings);
+        self.propose(Move::Age, tree, Some(node), log_hastings);
     }
 
     /// Moves a subtree to a branch that parsimony favours: either at the same height, or at a height
     /// drawn uniformly on that branch.
-    pub(super) fn regraft_in_time(&mut self) {
+    pub(super) fn regraft_in_time(&mut self, subtree: usize) {
         let keeps_height: bool = self.generator.random();
         let room = |tree: &Binary, subtree: usize, branch: usize| {
             (
@@ -115,13 +116,13 @@ impl Chain<'_> {
                 }
             }
         };
+
         let Some(Regraft {
             mut tree,
-            subtree,
             places,
             mut log_hastings,
             ..
-        }) = self.plan_regraft(open)
+        }) = self.plan_regraft(subtree, open)
         else {
             return;
         };
@@ -133,6 +134,7 @@ impl Chain<'_> {
             log_hastings += ((high - low) / (old_high - old_low)).ln();
         }
         tree.regraft(subtree, places[1]);
-        self.propose(Move::Regraft, tree, log_hastings);
+        tree.shuffle(tree.parent(subtree), self.generator);
+        self.propose(Move::Regraft, tree, Some(subtree), log_hastings);
     }
 }

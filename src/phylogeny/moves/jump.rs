@@ -5,22 +5,16 @@
 //! Subtrees below the stops are kept, and the reverse move stops at the same places.
 
 use super::Move;
+use super::clades::Clades;
 use crate::phylogeny::atlas::{Atlas, Fork, Length, Place};
 use crate::phylogeny::binary::Binary;
 use crate::phylogeny::chain::Chain;
 use crate::phylogeny::gamma::Gamma;
 use crate::tree::{Key, Keys};
 use rand::RngExt;
-use rustc_hash::FxHashMap;
 
 /// The share of jumps that are deep.
 const DEEP: f64 = 0.7;
-
-/// The clades of the current tree.
-struct Clades {
-    keys: Vec<Key>,
-    nodes: FxHashMap<Key, usize>,
-}
 
 /// The nodes from `top` down to, but without, the `kept` ones.
 struct Region {
@@ -40,37 +34,27 @@ struct Survey {
 }
 
 impl Chain<'_> {
-    pub(super) fn jumps(&mut self, tries: usize) {
+    /// Redraws a region from the inner node `top` down.
+    pub(super) fn jump(&mut self, top: usize, clades: &Clades) -> bool {
         let atlas = std::mem::take(&mut self.tuning.atlas);
-        let mut clades = self.clades();
-        for _ in 0..tries {
-            if let Some((tree, log_hastings)) = self.plan_jump(&atlas, &clades)
-                && self.propose(Move::Jump, tree, log_hastings)
-            {
-                clades = self.clades();
-            }
-        }
+        let plan = self.plan_jump(top, &atlas, clades);
         self.tuning.atlas = atlas;
-    }
-
-    fn clades(&self) -> Clades {
-        let keys = self.state.tree.clades(&self.posterior.keys);
-        Clades {
-            nodes: keys.iter().copied().zip(0..).collect(),
-            keys,
-        }
+        plan.is_some_and(|(tree, log_hastings)| {
+            self.propose(Move::Jump, tree, Some(top), log_hastings)
+        })
     }
 
     /// A region with new forks for it, breadth first.
     fn draw_region<'a>(
         &mut self,
+        top: usize,
         atlas: &'a Atlas,
         clades: &Clades,
     ) -> Option<(Region, Vec<&'a Fork>)> {
         let (tree, keys) = (&self.state.tree, &self.posterior.keys);
         let is_current =
             |fork: &Fork, node| fork.halves.contains(&clades.keys[tree.children(node)[0]]);
-        let top = self.generator.random_range(tree.inner_nodes());
+
         let first = atlas.pick(
             Place::of(top, tree, &clades.keys, keys),
             self.generator.random(),
@@ -106,8 +90,8 @@ impl Chain<'_> {
         Some((region, forks))
     }
 
-    fn plan_jump(&mut self, atlas: &Atlas, clades: &Clades) -> Option<(Binary, f64)> {
-        let (region, forks) = self.draw_region(atlas, clades)?;
+    fn plan_jump(&mut self, top: usize, atlas: &Atlas, clades: &Clades) -> Option<(Binary, f64)> {
+        let (region, forks) = self.draw_region(top, atlas, clades)?;
         let old = &self.state.tree;
         let before = region.survey(atlas, old, &clades.keys, &self.posterior.keys)?;
 
@@ -124,6 +108,7 @@ impl Chain<'_> {
                 *kept.unwrap_or(&numbers[next])
             };
             tree.join(node, fork.halves.map(number));
+            tree.shuffle(node, self.generator);
         }
         let after = region.survey(atlas, &tree, &keys, &self.posterior.keys)?;
 

@@ -1,5 +1,7 @@
 //! The moves, their mix, and the order in which one step makes them.
 
+mod branch;
+mod clades;
 mod clock;
 mod jump;
 mod parameters;
@@ -111,22 +113,13 @@ impl Chain<'_> {
     pub fn step(&mut self) {
         let (posterior, taxa) = (self.posterior, self.state.tree.taxa());
         if posterior.is_rooted() {
-            self.state.settle(posterior);
+            self.sweep();
             self.repeat(Move::Mau, 2.0, Self::mau);
-            self.repeat(Move::Li, 0.5 * taxa as f64, Self::li);
-            self.repeat(Move::Age, taxa as f64, Self::age);
-            self.repeat(Move::Regraft, 0.5 * taxa as f64, Self::regraft_in_time);
         } else {
             self.state
                 .tree
                 .hang_from(self.generator.random_range(0..taxa));
-            self.state.settle(posterior);
             self.sweep();
-            self.repeat(Move::Spr, 0.5 * taxa as f64, Self::spr);
-            if self.stage.jumps {
-                let tries = self.times(posterior.mix[Move::Jump] * 3.0 * taxa as f64);
-                self.jumps(tries);
-            }
         }
         // A melted tree would lead the parameters astray.
         if self.stage.melt < 1.0 {

@@ -65,7 +65,7 @@ impl Chain<'_> {
                 let part = &posterior.partitions[partition];
                 pruning.set_process(&part.sites, &part.process(&block[..last]));
             }
-            log_likelihood = state.evaluate(posterior);
+            log_likelihood = state.evaluate(posterior, None);
         }
         let accepted = self.decide(Move::Parameters, log_likelihood, log_ratio);
         if !accepted {

@@ -17,7 +17,7 @@ const WORST: usize = 63;
 /// A tree with one subtree taken out, and a new place for it.
 pub struct Regraft {
     pub tree: Binary,
-    pub subtree: usize,
+
     /// The branches that it came from and goes to.
     pub places: [usize; 2],
     /// The changes that it adds at each.
@@ -26,16 +26,13 @@ pub struct Regraft {
 }
 
 impl Chain<'_> {
-    /// Prunes a random subtree and picks a place among the branches that are `open` to it.
+    /// Prunes a subtree, other than the top, and picks a place among the branches that are `open` to it.
     /// `open` must not depend on where the subtree was.
     pub(super) fn plan_regraft(
         &mut self,
+        subtree: usize,
         open: impl Fn(&Binary, usize, usize) -> bool,
     ) -> Option<Regraft> {
-        let subtree = self.generator.random_range(0..self.state.tree.nodes());
-        if subtree == self.state.tree.top || Some(subtree) == self.state.tree.anchor {
-            return None;
-        }
         let mut tree = self.state.tree.clone();
         let origin = tree.sibling(subtree);
         tree.prune(subtree);
@@ -71,7 +68,6 @@ impl Chain<'_> {
             (weight(old_cost) / from(target).sum::<f64>() * total / weight(cost)).ln();
         Some(Regraft {
             tree,
-            subtree,
             places: [origin, target],
             costs: [old_cost, cost],
             log_hastings,
@@ -80,16 +76,15 @@ impl Chain<'_> {
 
     /// The two branches left behind become one. The target is cut, and the subtree's own branch
     /// stretched, as the changes that parsimony puts on them suggest.
-    pub(super) fn spr(&mut self) {
+    pub(super) fn spr(&mut self, subtree: usize) -> bool {
         let Some(Regraft {
             mut tree,
-            subtree,
             places,
             costs,
             log_hastings,
-        }) = self.plan_regraft(|_, _, _| true)
+        }) = self.plan_regraft(subtree, |_, _, _| true)
         else {
-            return;
+            return false;
         };
         let ([origin, target], joint) = (places, tree.parent(subtree));
         let [old_cut, new_cut] = places.map(|branch| {
@@ -105,11 +100,17 @@ impl Chain<'_> {
         let stretch = (f64::from(costs[1]) + 2.0) / (f64::from(costs[0]) + 2.0);
 
         tree.regraft(subtree, target);
+        tree.shuffle(joint, self.generator);
         tree.sizes[origin] = old_parts[0] + old_parts[1];
         [tree.sizes[target], tree.sizes[joint]] = new_parts;
         tree.sizes[subtree] *= stretch;
         let log_cuts = log_cut_density(old_parts, old_cut) - log_cut_density(new_parts, new_cut);
-        self.propose(Move::Spr, tree, log_hastings + log_cuts + stretch.ln());
+        self.propose(
+            Move::Spr,
+            tree,
+            Some(subtree),
+            log_hastings + log_cuts + stretch.ln(),
+        )
     }
 }
 

@@ -1,4 +1,5 @@
-//! A walk around an unrooted tree that updates each branch as it passes, at a constant cost.
+//! A walk around the tree that makes its moves where it is, so that each recomputes only
+//! the messages of the branches that it changes.
 //!
 //! The walk's order depends on the topology, so it is a kernel on a larger state: the tree, an
 //! order of each node's children, and a directed branch in focus, the last two uniform. The moves
@@ -6,32 +7,44 @@
 //! steps is fixed. So each part keeps the posterior.
 
 use super::Move;
+use super::clades::Clades;
 use crate::likelihood::pruning::Source;
 use crate::phylogeny::binary::Binary;
 use crate::phylogeny::chain::Chain;
-use crate::phylogeny::gamma::Gamma;
+
 use rand::RngExt;
 
 /// Length updates at each visit to a branch. A tip's branch has one visit, an inner branch two.
 const BRANCH_UPDATES: f64 = 0.5;
-/// The share of length updates that are blind multipliers, in case the fitted gamma is poor.
-const MULTIPLIERS: f64 = 0.15;
+/// Jumps at each visit to an inner branch.
+const JUMPS: f64 = 1.5;
+/// Regraftings of the subtree below a branch, at the one visit that leaves it.
+const REGRAFTINGS: f64 = 0.25;
 
 /// A branch and the direction of travel. All other branches' messages point at it.
 #[derive(Debug, Clone, Copy)]
-struct Focus {
-    branch: usize,
+pub struct Focus {
+    pub branch: usize,
     down: bool,
 }
 
 impl Focus {
     /// The end behind and the end ahead.
-    fn ends(self, tree: &Binary) -> [Source; 2] {
+    pub fn ends(self, tree: &Binary) -> [Source; 2] {
         let (above, below) = (tree.above(self.branch), tree.below(self.branch));
         if self.down {
             [above, below]
         } else {
             [below, above]
+        }
+    }
+
+    /// Whether there are branches beyond it; the walk only turns where there are none.
+    fn leads_on(self, tree: &Binary) -> bool {
+        if self.down {
+            !tree.is_tip(self.branch)
+        } else {
+            self.branch != tree.top
         }
     }
 
@@ -51,123 +64,89 @@ impl Focus {
 }
 
 impl Chain<'_> {
-    /// Expects every message to point at the top, and leaves them so.
+    /// Leaves every message pointing at the top.
     pub(super) fn sweep(&mut self) {
         let posterior = self.posterior;
         let mut focus = self.random_focus();
-        let mut clades = self.state.tree.clades(&posterior.keys);
+        self.state.settle(posterior, Some(focus.branch));
+        let mut clades = Clades::new(&self.state.tree, &posterior.keys);
         let mut total = self.state.tree.total_length();
-        for _ in 0..2 * self.state.tree.dimension() {
-            let branch = focus.branch;
-            if let [behind, Source::Join(_)] = focus.ends(&self.state.tree) {
-                if matches!(behind, Source::Join(_))
-                    && !posterior.constraints.requires(clades[branch])
-                {
-                    self.repeat(Move::Nni, 1.0, |chain| chain.nni(focus));
-                    let [left, right] = self.state.tree.children(branch);
-                    clades[branch] = clades[left] ^ clades[right];
+        let visited = self.state.tree.nodes() - usize::from(!posterior.is_rooted());
+        for _ in 0..2 * visited {
+            if focus.leads_on(&self.state.tree) {
+                if posterior.is_rooted() {
+                    self.visit_in_time(focus);
+                } else {
+                    self.visit(focus, &mut clades, &mut total);
                 }
-                self.repeat(Move::Branch, BRANCH_UPDATES, |chain| {
-                    chain.resize(focus, &mut total)
-                });
-                let tree = &self.state.tree;
-                self.state
-                    .send(posterior, branch, focus.ends(tree)[0], tree.length(branch));
-                self.state.commit();
+                let (tree, branch) = (&self.state.tree, focus.branch);
+                if tree.has_branch(branch) {
+                    self.state
+                        .send(posterior, branch, focus.ends(tree)[0], tree.length(branch));
+                    self.state.commit();
+                }
             }
             focus = focus.next(&self.state.tree);
         }
-        self.state.settle(posterior);
+        self.state.settle(posterior, None);
     }
 
     fn random_focus(&mut self) -> Focus {
         let tree = &mut self.state.tree;
-        for node in tree.inner_nodes().filter(|_| self.generator.random()) {
-            let [left, right] = tree.children(node);
-            tree.join(node, [right, left]);
-        }
+        tree.inner_nodes()
+            .for_each(|node| tree.shuffle(node, self.generator));
         let order = tree.descend(tree.top);
-        let branch = order[self.generator.random_range(0..order.len())];
-        let path = std::iter::successors(Some(branch), |&node| {
-            (node != tree.top).then(|| tree.parent(node))
-        });
-        for node in path.skip(1).collect::<Vec<_>>().into_iter().rev() {
-            let tree = &self.state.tree;
-            self.state
-                .send(self.posterior, node, tree.above(node), tree.length(node));
-        }
-        self.state.commit();
         Focus {
-            branch,
+            branch: order[self.generator.random_range(0..order.len())],
             down: self.generator.random(),
         }
     }
 
-    /// Exchanges one of the branch's children with its sibling. Every subtree keeps its length.
-    fn nni(&mut self, focus: Focus) {
-        let tree = &mut self.state.tree;
-        let child = tree.children(focus.branch)[self.generator.random_range(0..2)];
-        let sibling = tree.sibling(focus.branch);
-        tree.exchange(child, sibling);
-        let (ends, length) = (focus.ends(tree), tree.length(focus.branch));
-        let log_likelihood = self
-            .state
-            .evaluate_across(self.posterior, focus.branch, ends, length);
-        if !self.decide(Move::Nni, log_likelihood, 0.0) {
-            self.state.tree.exchange(child, sibling);
+    fn visit_in_time(&mut self, Focus { branch, down }: Focus) {
+        if down {
+            return self.repeat(Move::Age, 1.0, |chain| chain.age(branch));
         }
+        if !self.state.tree.is_tip(branch) {
+            self.repeat(Move::Li, 0.5, |chain| chain.li(branch));
+        }
+        self.repeat(Move::Regraft, REGRAFTINGS, |chain| {
+            chain.regraft_in_time(branch)
+        });
     }
 
-    /// Proposes a new length. `total` follows the length of the tree.
-    fn resize(&mut self, focus: Focus, total: &mut f64) {
-        let (ends, old) = (
-            focus.ends(&self.state.tree),
-            self.state.tree.length(focus.branch),
-        );
-        let rest = (*total - old).max(0.0);
-        let (new, log_hastings) = if self.generator.random_bool(MULTIPLIERS) {
-            let log_factor = self.log_uniform(0.3, 4.0) * self.generator.random_range(-1.0..1.0);
-            (old * log_factor.exp(), log_factor)
-        } else {
-            self.state.tabulate(self.posterior, ends);
-            let forward = self.fitted_gamma(old, rest);
-            let new = forward.draw(self.generator);
-            (
-                new,
-                self.fitted_gamma(new, rest).log_density(old) - forward.log_density(new),
-            )
-        };
-        let prior = &self.posterior.prior;
-        let log_ratio =
-            log_hastings + prior.log_density_at(rest + new) - prior.log_density_at(rest + old);
-        let log_likelihood = match log_ratio.is_finite() {
-            true => self
-                .state
-                .evaluate_across(self.posterior, focus.branch, ends, new),
-            false => f64::NAN,
-        };
-        if self.decide(Move::Branch, log_likelihood, log_ratio) {
-            self.state.tree.sizes[focus.branch] = new;
-            *total = rest + new;
+    /// In an unrooted tree. `clades` and the tree's `total` length follow the moves.
+    fn visit(&mut self, focus: Focus, clades: &mut Clades, total: &mut f64) {
+        let (posterior, branch) = (self.posterior, focus.branch);
+        let is_inner = !self.state.tree.is_tip(branch);
+        if is_inner
+            && branch != self.state.tree.top
+            && !posterior.constraints.requires(clades.keys[branch])
+        {
+            self.repeat(Move::Nni, 1.0, |chain| {
+                if chain.nni(focus) {
+                    clades.update(&chain.state.tree, branch)
+                }
+            });
         }
-    }
-
-    /// A Newton step among gamma distributions: the one whose log density has the target's first two
-    /// derivatives at `length`. It is exact from any length if changes are a Poisson count.
-    fn fitted_gamma(&mut self, length: f64, rest: f64) -> Gamma {
-        let [first, second] = self.state.slopes(self.posterior, length);
-        let slope = self.beta * first + self.posterior.prior.slope_at(rest + length);
-        let curvature = (-self.beta * second).max(0.0);
-        let shape = 1.0 + curvature * length * length;
-        let rate = curvature * length - slope;
-        let reach = curvature.sqrt().recip();
-        if rate > shape / (50.0 * length + 3.0 * reach) {
-            Gamma { shape, rate }
-        } else {
-            Gamma {
-                shape: 1.0,
-                rate: 1.0 / (length + reach.min(0.1)),
-            }
+        let mut follow = |tree: &Binary, clades: &mut Clades| {
+            (*clades, *total) = (Clades::new(tree, &posterior.keys), tree.total_length());
+        };
+        if is_inner && self.stage.jumps {
+            self.repeat(Move::Jump, JUMPS, |chain| {
+                if chain.jump(branch, clades) {
+                    follow(&chain.state.tree, clades)
+                }
+            });
         }
+        if !focus.down {
+            self.repeat(Move::Spr, REGRAFTINGS, |chain| {
+                if chain.spr(branch) {
+                    follow(&chain.state.tree, clades)
+                }
+            });
+        }
+        self.repeat(Move::Branch, BRANCH_UPDATES, |chain| {
+            chain.resize(focus, total)
+        });
     }
 }

@@ -236,7 +236,7 @@ fn on_fixed_tree(rows: &[&str], name: &str, rates: &[f64], frequencies: &[f64]) 
         &part.sites,
         &name.parse::<Model>().unwrap().process(&values, code),
     );
-    state.evaluate(&posterior)
+    state.evaluate(&posterior, None)
 }
 
 /// From IQ-TREE 2.0.7 (`-te`, `-blfix`, all values fixed), which prints four decimals.

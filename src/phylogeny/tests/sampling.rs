@@ -272,7 +272,7 @@ fn moves_keep_the_posterior() {
             |state| {
                 let mut copy: State =
                     postcard::from_bytes(&postcard::to_stdvec(state).unwrap()).unwrap();
-                copy.settle(&full);
+                copy.settle(&full, None);
                 (copy.log_likelihood.exp(), features(state))
             },
         );
