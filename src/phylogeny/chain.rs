@@ -9,6 +9,7 @@ use crate::likelihood::pruning::{Pruning, Sites, Source};
 use crate::math::random::Generator;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// A tree and the substitution parameters.
 #[derive(Debug, Serialize, Deserialize)]
@@ -66,6 +67,16 @@ impl State {
     /// The log-likelihood of the state's tree, with every message pointing at the branch in `focus`
     /// or else at the top. Only messages whose inputs changed cost anything.
     pub(super) fn evaluate(&mut self, posterior: &Posterior, focus: Option<usize>) -> f64 {
+        self.evaluate_some(posterior, 0..self.rates.len(), focus)
+    }
+
+    /// The share of some `partitions` in it.
+    pub(super) fn evaluate_some(
+        &mut self,
+        posterior: &Posterior,
+        partitions: Range<usize>,
+        focus: Option<usize>,
+    ) -> f64 {
         let (tree, mut total) = (&self.tree, 0.0);
         let focus = focus.unwrap_or(tree.top);
         let messages = tree.messages_toward(focus);
@@ -73,12 +84,12 @@ impl State {
             _ if tree.has_branch(focus) => (focus, tree.below(focus)),
             [left, right] => (left, Source::Root(right)),
         };
-        for ((pruning, part), rate) in self
-            .prunings
-            .iter_mut()
-            .zip(&posterior.partitions)
-            .zip(&self.rates)
-        {
+        for index in partitions.filter(|_| !posterior.prior_only) {
+            let (pruning, part, rate) = (
+                &mut self.prunings[index],
+                &posterior.partitions[index],
+                self.rates[index],
+            );
             for &(branch, source) in &messages {
                 pruning.send(&part.sites, branch, source, tree.length(branch) * rate);
             }

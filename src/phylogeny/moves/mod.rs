@@ -122,14 +122,8 @@ impl Chain<'_> {
             self.sweep();
         }
         // A melted tree would lead the parameters astray.
-        if self.stage.melt < 1.0 {
-            return;
-        }
-        for partition in 0..posterior.partitions.len() {
-            let round = self.tuning.parameters[partition].round();
-            self.repeat(Move::Parameters, round, |chain| {
-                chain.move_parameters(partition)
-            });
+        if self.stage.melt >= 1.0 {
+            self.move_parameters();
         }
     }
 

@@ -30,7 +30,26 @@ impl State {
 }
 
 impl Chain<'_> {
-    pub(super) fn move_parameters(&mut self, partition: usize) {
+    pub(super) fn move_parameters(&mut self) {
+        let partitions = self.posterior.partitions.len();
+        for partition in 0..partitions {
+            let mut own = self
+                .state
+                .evaluate_some(self.posterior, partition..partition + 1, None);
+            self.state.commit();
+            let round = self.tuning.parameters[partition].round();
+            self.repeat(Move::Parameters, round, |chain| {
+                chain.move_block(partition, &mut own)
+            });
+        }
+        if partitions > 1 {
+            // Rescaling has rounded the other partitions' lengths.
+            self.state.settle(self.posterior, None);
+        }
+    }
+
+    /// `own` follows the partition's log-likelihood.
+    fn move_block(&mut self, partition: usize, own: &mut f64) {
         let (posterior, state) = (self.posterior, &mut *self.state);
         let old = (
             state.tree.sizes.clone(),
@@ -55,7 +74,7 @@ impl Chain<'_> {
         state.coordinates[partition].copy_from_slice(&block[..last]);
         let log_ratio = log_hastings + state.log_block_prior(posterior, partition) - old_prior;
 
-        let mut log_likelihood = f64::NAN;
+        let mut proposed = f64::NAN;
         if log_ratio.is_finite() {
             if let Some(pruning) = state
                 .prunings
@@ -65,10 +84,13 @@ impl Chain<'_> {
                 let part = &posterior.partitions[partition];
                 pruning.set_process(&part.sites, &part.process(&block[..last]));
             }
-            log_likelihood = state.evaluate(posterior, None);
+            proposed = state.evaluate_some(posterior, partition..partition + 1, None);
         }
+        let log_likelihood = state.log_likelihood - *own + proposed;
         let accepted = self.decide(Move::Parameters, log_likelihood, log_ratio);
-        if !accepted {
+        if accepted {
+            *own = proposed;
+        } else {
             (
                 self.state.tree.sizes,
                 self.state.rates,

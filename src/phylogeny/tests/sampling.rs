@@ -247,10 +247,22 @@ fn parameters_keep_their_priors() {
 #[test]
 fn moves_keep_the_posterior() {
     let alignment = aligned(&WEAK[..5]);
-    for (trees, mixes) in [
-        ("--branch-prior exponential:5", UNROOTED_MIXES),
-        ("--clock strict --height-prior gamma:4,8", CLOCK_MIXES),
+    let positions = alignment.whole().codon_positions();
+    for (trees, mixes, partitions) in [
+        ("--branch-prior exponential:5", &UNROOTED_MIXES[..], &[][..]),
+        ("--clock strict --height-prior gamma:4,8", &CLOCK_MIXES, &[]),
+        ("--branch-prior exponential:5", &["nni"], &positions),
     ] {
+        let posterior = |options: &str| {
+            Posterior::new(
+                &settings(options),
+                &alignment,
+                partitions,
+                GeneticCode::default(),
+                None,
+            )
+            .unwrap()
+        };
         let options = format!("--model K80 {trees}");
         let features = |state: &State| {
             let clades = topology(state);
@@ -258,6 +270,7 @@ fn moves_keep_the_posterior() {
                 state.tree.total_length(),
                 tip_length(state),
                 state.coordinates[0][0],
+                state.rates[0],
             ];
             features.extend(
                 [0b11, 0b110, 0b1100, 0b11000, 0b11100, 0b10100]
@@ -265,9 +278,9 @@ fn moves_keep_the_posterior() {
             );
             features
         };
-        let full = posterior(&options, &alignment);
+        let full = posterior(&options);
         let reference = draws(
-            &posterior(&format!("{options} --prior-only"), &alignment),
+            &posterior(&format!("{options} --prior-only")),
             150_000,
             |state| {
                 let mut copy: State =
@@ -278,7 +291,7 @@ fn moves_keep_the_posterior() {
         );
         for mix in mixes {
             let sample = draws(
-                &posterior(&format!("{options} --moves {mix}"), &alignment),
+                &posterior(&format!("{options} --moves {mix}")),
                 15_000,
                 features,
             );
