@@ -247,11 +247,11 @@ fn parameters_keep_their_priors() {
 #[test]
 fn moves_keep_the_posterior() {
     let alignment = aligned(&WEAK[..5]);
-    let positions = alignment.whole().codon_positions();
+    let genes = crate::io::partitions::parse("DNA, first = 1-5", 7).unwrap();
     for (trees, mixes, partitions) in [
         ("--branch-prior exponential:5", &UNROOTED_MIXES[..], &[][..]),
         ("--clock strict --height-prior gamma:4,8", &CLOCK_MIXES, &[]),
-        ("--branch-prior exponential:5", &["nni"], &positions),
+        ("--branch-prior exponential:5", &["nni"], &genes),
     ] {
         let posterior = |options: &str| {
             Posterior::new(
@@ -281,8 +281,7 @@ fn moves_keep_the_posterior() {
         let full = posterior(&options);
         let reference = draws(
             &posterior(&format!("{options} --prior-only")),
-            150_000,
-            |state| {
+            150_000 * (1 + partitions.len()), |state| {
                 let mut copy: State =
                     postcard::from_bytes(&postcard::to_stdvec(state).unwrap()).unwrap();
                 copy.settle(&full, None);
@@ -292,8 +291,7 @@ fn moves_keep_the_posterior() {
         for mix in mixes {
             let sample = draws(
                 &posterior(&format!("{options} --moves {mix}")),
-                15_000,
-                features,
+                15_000 * (1 + partitions.len()), features,
             );
             for at in 0..sample[0].len() {
                 let (expected, its_error) =
