@@ -2,9 +2,11 @@
 //!
 //! Ages are in units of the root's prior age. They are mapped from the root down: with s the age
 //! less its lower bound, d the time to the parent and c the share of the bounds' gap still unused,
-//! a node's coordinate is ln s − ln d − ln c.
+//! a node's coordinate is ln s − ln d − ln c. All three are measured in the time that the node's
+//! [`Walls`] warp.
 
 use super::settings::{AgePrior, Settings};
+use super::walls::{Wall, Walls, Warped};
 use crate::math::log_product::LogProduct;
 use crate::math::random::Generator;
 use crate::model::calibration::Density;
@@ -24,9 +26,10 @@ pub(super) struct Constraint {
 #[derive(Debug, Clone)]
 struct Inner {
     node: usize,
-    /// The greatest hard minimum at or below the node.
+    walls: Walls,
+    /// The greatest hard minimum at or below the node, warped.
     low: f64,
-    /// 1 ÷ (hard maximum − `low`).
+    /// 1 ÷ (warped hard maximum − `low`).
     narrowness: f64,
     /// The first parameter of the node's beta prior, ÷ the second.
     height: f64,
@@ -65,8 +68,20 @@ pub(super) struct Times {
     pub duration_slopes: Vec<f64>,
     age_slopes: Vec<f64>,
     floors: Vec<usize>,
-    /// By inner node: 1/s, 1/d, narrowness/c, and 1 ÷ their sum, which is ∂age/∂coordinate.
-    reciprocals: Vec<[f64; 4]>,
+    /// By inner node.
+    placements: Vec<Placement>,
+}
+
+/// The derivatives of one node's map.
+#[derive(Debug, Clone, Copy)]
+struct Placement {
+    /// 1/s, 1/d and narrowness/c.
+    reciprocals: [f64; 3],
+    /// 1 ÷ their sum, which is ∂ warped age ÷ ∂ coordinate.
+    stretch: f64,
+    own: Warped,
+    /// The slope of the same warp at the parent's age.
+    above: f64,
 }
 
 impl Ages {
@@ -80,10 +95,21 @@ impl Ages {
             .iter()
             .map(|constraint| constraint.min / unit)
             .collect();
+        let around = |stated: &Constraint| {
+            stated
+                .density
+                .map_or([None; 2], |density| Wall::around(&density, unit))
+        };
+        let (mut floors, ceilings): (Vec<_>, Vec<_>) =
+            constraints.iter().map(around).map(<(_, _)>::from).unzip();
         let mut heights = vec![1.0_f64; count];
         for node in (1..count).rev() {
             let parent = parents[node];
             lows[parent] = lows[parent].max(lows[node]);
+            let [own, below] = [parent, node].map(|at| floors[at].map(|wall| wall.at));
+            if below > own {
+                floors[parent] = floors[node];
+            }
             let below = if anchors[node] { 0.0 } else { heights[node] };
             // Uniform ordered ages are the same product of betas, with h counting inner nodes.
             heights[parent] = match settings.age_prior {
@@ -91,15 +117,28 @@ impl Ages {
                 AgePrior::Flat => heights[parent] + below,
             };
         }
-        let inner = (0..count)
-            .filter(|&node| !tree.is_tip(node))
-            .map(|node| Inner {
+        let inner = (0..count).filter(|&node| !tree.is_tip(node)).map(|node| {
+            let floor = floors[node].filter(|wall| wall.at > lows[node]);
+            let (walls, max) = (
+                Walls::new(floor, ceilings[node]),
+                constraints[node].max / unit,
+            );
+            let low = walls.warp(lows[node]).time;
+            // Below the root, the parent's warped age already stops at a ceiling.
+            let is_capped = max.is_finite() || node == Tree::ROOT;
+            Inner {
                 node,
-                low: lows[node],
-                narrowness: 1.0 / (constraints[node].max / unit - lows[node]),
+                low,
+                narrowness: if is_capped {
+                    1.0 / (walls.warp(max).time - low)
+                } else {
+                    0.0
+                },
+                walls,
                 height: heights[node],
                 density: constraints[node].density,
-            });
+            }
+        });
         Self {
             unit,
             inner: inner.collect(),
@@ -130,7 +169,7 @@ impl Ages {
             let noise: f64 = generator.sample(StandardNormal);
             match inner.node {
                 Tree::ROOT if inner.narrowness > 0.0 => noise - inner.narrowness.ln(),
-                Tree::ROOT => (1.0 - inner.low).max(0.1).ln() + 0.3 * noise,
+                Tree::ROOT => (inner.walls.warp(1.0).time - inner.low).max(0.1).ln() + 0.3 * noise,
                 _ => inner.height.ln() + noise,
             }
         });
@@ -141,11 +180,12 @@ impl Ages {
     #[inline(always)]
     pub fn place(&self, coordinates: &[f64], times: &mut Times) -> f64 {
         times.ages.clone_from(&self.tip_ages);
-        times.reciprocals.clear();
+        times.placements.clear();
         let mut jacobian = LogProduct::default();
         for (inner, x) in self.inner.iter().zip(coordinates) {
             let (odds, narrowness) = (x.exp(), inner.narrowness);
-            let room = times.ages[self.parents[inner.node]] - inner.low;
+            let parent = inner.walls.warp(times.ages[self.parents[inner.node]]);
+            let room = parent.time - inner.low;
             let (s, per_d) = if inner.node == Tree::ROOT {
                 (odds / (1.0 + odds * narrowness), 0.0)
             } else {
@@ -156,9 +196,15 @@ impl Ages {
             };
             let (per_s, per_c) = (1.0 / s, narrowness / (1.0 - s * narrowness));
             let stretch = 1.0 / (per_s + per_d + per_c);
-            times.ages[inner.node] = inner.low + s;
-            times.reciprocals.push([per_s, per_d, per_c, stretch]);
-            jacobian.times(stretch);
+            times.ages[inner.node] = inner.walls.restore(inner.low + s);
+            let own = inner.walls.warp(times.ages[inner.node]);
+            times.placements.push(Placement {
+                reciprocals: [per_s, per_d, per_c],
+                stretch,
+                own,
+                above: parent.slope,
+            });
+            jacobian.times(stretch / own.slope);
         }
         times.durations.clear();
         times.durations.extend(
@@ -246,18 +292,19 @@ impl Ages {
             slopes[self.parents[node]] += slope;
             slopes[node] -= slope;
         }
-        for ((inner, reciprocals), out) in self
-            .inner
-            .iter()
-            .zip(&times.reciprocals)
-            .zip(gradient)
-            .rev()
+        for ((inner, placement), out) in
+            self.inner.iter().zip(&times.placements).zip(gradient).rev()
         {
-            let &[per_s, per_d, per_c, stretch] = reciprocals;
-            let slope =
-                slopes[inner.node] + stretch * (per_s * per_s - per_d * per_d - per_c * per_c);
+            let &Placement {
+                reciprocals: [per_s, per_d, per_c],
+                stretch,
+                own,
+                above,
+            } = placement;
+            let slope = (slopes[inner.node] - own.bend) / own.slope
+                + stretch * (per_s * per_s - per_d * per_d - per_c * per_c);
             *out = slope * stretch;
-            slopes[self.parents[inner.node]] += per_d * stretch * (slope + per_d);
+            slopes[self.parents[inner.node]] += above * per_d * stretch * (slope + per_d);
         }
     }
 }

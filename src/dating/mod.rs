@@ -27,6 +27,7 @@ mod terms;
 mod tests;
 mod training;
 mod transport;
+mod walls;
 mod warm_up;
 
 pub use fit::Fit;

@@ -6,6 +6,7 @@ mod mistakes;
 mod other_programs;
 #[cfg(unix)]
 mod resuming;
+mod soft_bounds;
 mod support;
 mod tree_calibration;
 mod tree_islands;

@@ -9,6 +9,7 @@ use std::f64::consts::{PI, SQRT_2};
 
 /// A tail this small means a hard bound.
 const HARD: f64 = 1e-300;
+pub(super) const DEFAULT_TAIL: f64 = 0.025;
 
 /// A density on an age, in MCMCTree's notation.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -70,6 +71,24 @@ impl Density {
             Self::Upper { max, right } => (0.0, highest(max, right)),
             _ => (0.0, f64::INFINITY),
         }
+    }
+
+    /// The ages at which the two tails begin, each with the mass beyond it. A smooth end has the
+    /// usual tail, and a hard one none.
+    pub fn soft_bounds(&self) -> [Option<(f64, f64)>; 2] {
+        let smooth = |below: f64| (self.quantile(below), DEFAULT_TAIL);
+        let ends = match *self {
+            Self::Both {
+                min,
+                max,
+                left,
+                right,
+            } => [(min, left), (max, right)],
+            Self::Lower { min, left, .. } => [(min, left), smooth(1.0 - DEFAULT_TAIL)],
+            Self::Upper { max, right } => [(0.0, 0.0), (max, right)],
+            _ => [DEFAULT_TAIL, 1.0 - DEFAULT_TAIL].map(smooth),
+        };
+        ends.map(|(age, mass)| (age > 0.0 && mass > HARD).then_some((age, mass)))
     }
 
     /// The log density at age `t` and its derivative.

@@ -1,10 +1,8 @@
 //! Densities as MCMCTree writes them.
 
-use super::Density;
+use super::density::{DEFAULT_TAIL, Density};
 use std::fmt;
 use std::str::FromStr;
-
-const DEFAULT_TAIL: f64 = 0.025;
 
 impl FromStr for Density {
     type Err = String;

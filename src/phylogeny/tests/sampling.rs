@@ -281,7 +281,8 @@ fn moves_keep_the_posterior() {
         let full = posterior(&options);
         let reference = draws(
             &posterior(&format!("{options} --prior-only")),
-            150_000 * (1 + partitions.len()), |state| {
+            150_000 * (1 + partitions.len()),
+            |state| {
                 let mut copy: State =
                     postcard::from_bytes(&postcard::to_stdvec(state).unwrap()).unwrap();
                 copy.settle(&full, None);
@@ -291,7 +292,8 @@ fn moves_keep_the_posterior() {
         for mix in mixes {
             let sample = draws(
                 &posterior(&format!("{options} --moves {mix}")),
-                15_000 * (1 + partitions.len()), features,
+                15_000 * (1 + partitions.len()),
+                features,
             );
             for at in 0..sample[0].len() {
                 let (expected, its_error) =

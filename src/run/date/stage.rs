@@ -4,7 +4,7 @@ use super::STAGE;
 use super::data::Data;
 use crate::Result;
 use crate::dating::{Fit, Posterior, Study, Summary};
-use crate::diagnostics::Diagnosis;
+use crate::diagnostics::{Diagnosis, judge};
 use crate::draws::Draws;
 use crate::report::Report;
 use crate::run::checkpoint;
@@ -16,8 +16,9 @@ use crate::run::stage::{Sampled, Stage, TreeLog};
 use rayon::prelude::*;
 use std::time::Instant;
 
-/// Draws per chain of the prior, which every run samples for comparison.
+/// Every run samples its prior for comparison: until it converges, or under `--draws` this long.
 const PRIOR_DRAWS: usize = 500;
+const ROUGH_PRIOR: &str = "The chains of the prior have not been shown to converge, so the effective priors are drawn only roughly.";
 
 /// The dating stage, as far as it came.
 pub struct Dated {
@@ -25,6 +26,7 @@ pub struct Dated {
     diagnosis: Diagnosis,
     summary: Option<Summary>,
     model: String,
+    is_prior_rough: bool,
 }
 
 impl Dated {
@@ -41,6 +43,7 @@ impl Dated {
             sampled,
             summary: None,
             model: String::new(),
+            is_prior_rough: false,
         })
     }
 
@@ -54,7 +57,12 @@ impl Dated {
         Report {
             title: format!("Divergence times from {genes}"),
             model: self.model.clone(),
-            notes: data.notes.clone(),
+            notes: data
+                .notes
+                .iter()
+                .cloned()
+                .chain(self.is_prior_rough.then(|| ROUGH_PRIOR.to_owned()))
+                .collect(),
             stopped: Some(self.sampled.stop.sentence().to_owned()),
             stages: vec![self.sampled.for_report(STAGE, &self.diagnosis)],
             dating: self.summary.as_ref(),
@@ -111,7 +119,7 @@ pub fn date(
     let rules = &session.recipe.diagnostics;
     let short = Sampling {
         length: Length {
-            draws: Some(PRIOR_DRAWS),
+            draws: sampling.length.draws.map(|_| PRIOR_DRAWS),
             max_time: None,
         },
         ..sampling.clone()
@@ -125,7 +133,7 @@ pub fn date(
         sampling: &short,
     };
     let (prior, sampled) = (
-        prior.run(folder, control, rules)?,
+        prior.run(folder, control.first_half(), rules)?,
         stage.run(folder, control, rules)?,
     );
     Ok(prior.zip(sampled).map(|(prior, sampled)| {
@@ -142,6 +150,7 @@ pub fn date(
             diagnosis,
             summary,
             model: posterior.methods(),
+            is_prior_rough: !judge(&prior.draws, rules).is_converged(),
         }
     }))
 }
