@@ -1,7 +1,7 @@
 //! The inner loops, generic over the number of states.
 
 use super::Sites;
-use super::partial::{Lanes, Partial, Product, Sheets, load};
+use super::partial::{Factor, Lanes, Partial, Product, Sheets, four_rows, load};
 use super::spectrum::Spectrum;
 use crate::math::simd::level;
 use fearless_simd::{dispatch, f32x16, f64x8, i32x16, prelude::*};
@@ -27,39 +27,14 @@ fn exponent_of<S: Simd>(x: f32x16<S>) -> i32x16<S> {
     (x.bitcast::<i32x16<S>>() >> 23) - 127
 }
 
-/// Four rows of a matrix times a vector: as many sums as every instruction set has registers for.
+/// Σ π_i · term_i, in two interleaved sums.
 #[inline(always)]
-fn four_rows<S: Simd, const N: usize>(
-    rows: &[[f32; N]; 4],
-    input: &[f32x16<S>; N],
-) -> [f32x16<S>; 4] {
-    let first = input[0];
-    let mut sums = [
-        first * rows[0][0],
-        first * rows[1][0],
-        first * rows[2][0],
-        first * rows[3][0],
-    ];
-    for state in 1..N {
-        for row in 0..4 {
-            sums[row] = input[state].mul_add(rows[row][state], sums[row]);
-        }
-    }
-    sums
-}
-
-/// Σ π_i · a_i · b_i, in two interleaved sums.
-#[inline(always)]
-fn weighted_dot<S: Simd, const N: usize>(
-    frequencies: &[f32],
-    a: &[f32x16<S>; N],
-    b: impl Fn(usize) -> f32x16<S>,
-) -> f32x16<S> {
-    let mut sums = [a[0] * frequencies[0] * b(0), a[1] * frequencies[1] * b(1)];
-    for pair in 1..N / 2 {
+fn weighted_sum<S: Simd>(frequencies: &[f32], term: impl Fn(usize) -> f32x16<S>) -> f32x16<S> {
+    let mut sums = [term(0) * frequencies[0], term(1) * frequencies[1]];
+    for pair in 1..frequencies.len() / 2 {
         for (half, sum) in sums.iter_mut().enumerate() {
             let state = 2 * pair + half;
-            *sum = (a[state] * frequencies[state]).mul_add(b(state), *sum);
+            *sum = term(state).mul_add(frequencies[state], *sum);
         }
     }
     sums[0] + sums[1]
@@ -193,12 +168,7 @@ fn invariant_exponent<S: Simd>(simd: S, invariant: f32x16<S>) -> i32x16<S> {
 }
 
 /// Σ weight · log(invariant + share · Σ_category Σ_i π_i · message_i · target_i).
-pub fn log_likelihood(
-    sites: &Sites,
-    spectrum: &Spectrum,
-    message: &Partial,
-    target: Product,
-) -> f64 {
+pub fn log_likelihood(sites: &Sites, spectrum: &Spectrum, message: Factor, target: Product) -> f64 {
     run!(
         sites.width,
         log_likelihood_of(sites, spectrum, message, target)
@@ -210,7 +180,7 @@ fn log_likelihood_of<S: Simd, const N: usize>(
     simd: S,
     sites: &Sites,
     spectrum: &Spectrum,
-    message: &Partial,
+    message: Factor,
     target: Product,
 ) -> f64 {
     let blocks = sites.weights.len();
@@ -238,8 +208,17 @@ fn log_likelihood_of<S: Simd, const N: usize>(
         };
         for (message, target) in &sheets {
             target.read(simd, block, &mut input);
-            let values = &message.values[block];
-            let term = weighted_dot(frequencies, &input, |state| load(simd, &values[state]));
+            message.read(
+                simd,
+                block,
+                #[inline(always)]
+                |state, value| input[state] *= value,
+            );
+            let term = weighted_sum(
+                frequencies,
+                #[inline(always)]
+                |state| input[state],
+            );
             if block < first_scaled {
                 site = term.mul_add(spectrum.category_share, site);
                 continue;
@@ -323,7 +302,11 @@ fn tabulate_of<S: Simd, const N: usize>(
                     (near[row] * far[row] * factor).store_array(&mut table[row].0);
                 }
             }
-            let at_zero = weighted_dot(frequencies, &near, |state| far[state]);
+            let at_zero = weighted_sum(
+                frequencies,
+                #[inline(always)]
+                |state| near[state] * far[state],
+            );
             at_zero
                 .mul_add(factor, invariant * (1.0 / categories as f32))
                 .store_array(&mut table[0].0);

@@ -13,7 +13,7 @@ mod spectrum;
 pub use sites::Sites;
 
 use crate::model::substitution::Process;
-use partial::{Lanes, Partial, Product};
+use partial::{Factor, Lanes, Partial, Product};
 use spectrum::Spectrum;
 use std::mem;
 
@@ -45,7 +45,37 @@ struct Message {
     recipe: Recipe,
     /// P(length × rate) for each category.
     matrices: Vec<f32>,
-    partial: Partial,
+    body: Body,
+}
+
+#[derive(Debug)]
+enum Body {
+    Stored(Partial),
+    /// That of this taxon, which is computed as it is read.
+    Deferred(usize),
+}
+
+impl Default for Body {
+    fn default() -> Self {
+        Self::Stored(Partial::default())
+    }
+}
+
+/// The memory of messages that are no longer needed.
+#[derive(Debug, Default)]
+struct Spare {
+    matrices: Vec<Vec<f32>>,
+    partials: Vec<Partial>,
+}
+
+impl Spare {
+    fn keep(&mut self, message: Message) {
+        self.matrices.push(message.matrices);
+        match message.body {
+            Body::Stored(partial) if !partial.values.is_empty() => self.partials.push(partial),
+            _ => {}
+        }
+    }
 }
 
 /// The cache for one set of sites. Changes are provisional until [`Pruning::commit`].
@@ -56,7 +86,7 @@ pub struct Pruning {
 
     slots: Vec<Message>,
     replaced: Vec<(usize, Message)>,
-    spare: Vec<Message>,
+    spare: Spare,
     last_stamp: Stamp,
     table: Vec<Lanes<f32>>,
 }
@@ -71,7 +101,7 @@ impl Pruning {
             replaced_model: None,
             slots: (0..slots).map(|_| Message::default()).collect(),
             replaced: Vec::new(),
-            spare: Vec::new(),
+            spare: Spare::default(),
             last_stamp: stamp,
             table: Vec::new(),
         }
@@ -106,30 +136,57 @@ impl Pruning {
     }
 
     fn compute(&mut self, sites: &Sites, slot: usize, source: Source, recipe: Recipe) {
-        let mut message = self.spare.pop().unwrap_or_default();
+        let mut matrices = self.spare.matrices.pop().unwrap_or_default();
         let old = &self.slots[slot];
         if (old.recipe.model, old.recipe.length) == (recipe.model, recipe.length) {
-            message.matrices.clone_from(&old.matrices);
+            matrices.clone_from(&old.matrices);
         } else {
-            kernels::transitions(&self.model.1, recipe.length.into(), &mut message.matrices);
+            kernels::transitions(&self.model.1, recipe.length.into(), &mut matrices);
         }
-        kernels::send(
-            sites,
-            self.product(sites, source),
-            &message.matrices,
-            &mut message.partial,
-        );
+        let body = match source {
+            Source::Tip(taxon) if sites.defers_tips() => Body::Deferred(taxon),
+            _ => {
+                let mut partial = self.spare.partials.pop().unwrap_or_default();
+                kernels::send(sites, self.product(sites, source), &matrices, &mut partial);
+                Body::Stored(partial)
+            }
+        };
         self.last_stamp += 1;
-        (message.stamp, message.recipe) = (self.last_stamp, recipe);
+        let message = Message {
+            stamp: self.last_stamp,
+            recipe,
+            matrices,
+            body,
+        };
         self.replaced
             .push((slot, mem::replace(&mut self.slots[slot], message)));
     }
 
     fn product<'a>(&'a self, sites: &'a Sites, source: Source) -> Product<'a> {
         match source {
-            Source::Tip(taxon) => (&sites.tips[taxon], None),
-            Source::Root(other) => (&self.slots[other].partial, None),
-            Source::Join([a, b]) => (&self.slots[a].partial, Some(&self.slots[b].partial)),
+            Source::Tip(taxon) => (
+                Factor {
+                    partial: &sites.tips[taxon],
+                    through: None,
+                },
+                None,
+            ),
+            Source::Root(other) => (self.factor(sites, other), None),
+            Source::Join([a, b]) => (self.factor(sites, a), Some(self.factor(sites, b))),
+        }
+    }
+
+    fn factor<'a>(&'a self, sites: &'a Sites, slot: usize) -> Factor<'a> {
+        let Message { matrices, body, .. } = &self.slots[slot];
+        match body {
+            Body::Stored(partial) => Factor {
+                partial,
+                through: None,
+            },
+            Body::Deferred(taxon) => Factor {
+                partial: &sites.tips[*taxon],
+                through: Some(matrices),
+            },
         }
     }
 
@@ -138,7 +195,7 @@ impl Pruning {
         kernels::log_likelihood(
             sites,
             &self.model.1,
-            &self.slots[slot].partial,
+            self.factor(sites, slot),
             self.product(sites, target),
         )
     }
@@ -164,8 +221,9 @@ impl Pruning {
     /// Keeps the changes since the last commit or rollback.
     pub fn commit(&mut self) {
         self.replaced_model = None;
-        self.spare
-            .extend(self.replaced.drain(..).map(|(_, old)| old));
+        self.replaced
+            .drain(..)
+            .for_each(|(_, old)| self.spare.keep(old));
     }
 
     /// Undoes them.
@@ -174,7 +232,7 @@ impl Pruning {
             self.model = old;
         }
         while let Some((slot, old)) = self.replaced.pop() {
-            self.spare.push(mem::replace(&mut self.slots[slot], old));
+            self.spare.keep(mem::replace(&mut self.slots[slot], old));
         }
     }
 }

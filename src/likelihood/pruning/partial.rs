@@ -21,8 +21,19 @@ pub struct Partial {
     pub first_scaled: Vec<usize>,
 }
 
-/// One partial, or the elementwise product of two.
-pub type Product<'a> = (&'a Partial, Option<&'a Partial>);
+/// With so few states, a matrix can be applied in registers as a partial is read.
+pub const FEW_STATES: usize = 4;
+
+/// A partial as it is read.
+#[derive(Clone, Copy)]
+pub struct Factor<'a> {
+    pub partial: &'a Partial,
+    /// By category, the matrices that it has yet to pass through; only with [`FEW_STATES`].
+    pub through: Option<&'a [f32]>,
+}
+
+/// One factor, or the elementwise product of two.
+pub type Product<'a> = (Factor<'a>, Option<Factor<'a>>);
 
 impl Partial {
     /// Observed states, which serve every category.
@@ -32,34 +43,64 @@ impl Partial {
             ..Self::default()
         }
     }
+}
 
+impl<'a> Factor<'a> {
     #[inline(always)]
-    pub fn sheet<const N: usize>(&self, category: usize, blocks: usize) -> Sheet<'_, N> {
-        let values = self.values.as_chunks().0;
-        match self.first_scaled.get(category) {
+    pub fn sheet<const N: usize>(self, category: usize, blocks: usize) -> Sheet<'a, N> {
+        let Self { partial, through } = self;
+        let values = partial.values.as_chunks().0;
+        let through = through.map(|matrices| &matrices.as_chunks().0.as_chunks().0[category]);
+        match partial.first_scaled.get(category) {
             None => Sheet {
                 values: &values[..blocks],
                 exponents: &[],
                 first_scaled: blocks,
+                through,
             },
             Some(&first_scaled) => Sheet {
                 values: &values[category * blocks..][..blocks],
-                exponents: &self.exponents[category * blocks..][..blocks],
+                exponents: &partial.exponents[category * blocks..][..blocks],
                 first_scaled,
+                through,
             },
         }
     }
 }
 
-/// One category of a partial.
+/// One category of a factor.
 #[derive(Clone, Copy)]
 pub struct Sheet<'a, const N: usize> {
-    pub values: &'a [[Lanes<f32>; N]],
-    pub exponents: &'a [Lanes<i32>],
+    values: &'a [[Lanes<f32>; N]],
+    exponents: &'a [Lanes<i32>],
     pub first_scaled: usize,
+    through: Option<&'a [[f32; N]; FEW_STATES]>,
 }
 
 impl<const N: usize> Sheet<'_, N> {
+    /// Gives `visit` each state with its values in a block.
+    #[inline(always)]
+    pub fn read<S: Simd>(&self, simd: S, block: usize, mut visit: impl FnMut(usize, f32x16<S>)) {
+        let values = &self.values[block];
+        match self.through {
+            Some(matrix) if N == FEW_STATES => {
+                let mut input = [f32x16::splat(simd, 0.0); N];
+                for state in 0..N {
+                    input[state] = load(simd, &values[state]);
+                }
+                let sums = four_rows(matrix, &input);
+                for state in 0..FEW_STATES {
+                    visit(state, sums[state]);
+                }
+            }
+            _ => {
+                for state in 0..N {
+                    visit(state, load(simd, &values[state]));
+                }
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn exponent<S: Simd>(&self, simd: S, block: usize) -> i32x16<S> {
         if block < self.first_scaled {
@@ -100,19 +141,19 @@ impl<'a, const N: usize> Sheets<'a, N> {
 
     #[inline(always)]
     pub fn read<S: Simd>(&self, simd: S, block: usize, into: &mut [f32x16<S>; N]) {
-        let a = &self.0.values[block];
-        match &self.1 {
-            None => {
-                for state in 0..N {
-                    into[state] = load(simd, &a[state]);
-                }
-            }
-            Some(b) => {
-                let b = &b.values[block];
-                for state in 0..N {
-                    into[state] = load(simd, &a[state]) * load(simd, &b[state]);
-                }
-            }
+        self.0.read(
+            simd,
+            block,
+            #[inline(always)]
+            |state, value| into[state] = value,
+        );
+        if let Some(other) = &self.1 {
+            other.read(
+                simd,
+                block,
+                #[inline(always)]
+                |state, value| into[state] *= value,
+            );
         }
     }
 }
@@ -120,4 +161,25 @@ impl<'a, const N: usize> Sheets<'a, N> {
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, lanes: &Lanes<f32>) -> f32x16<S> {
     f32x16::load_array_ref(simd, &lanes.0)
+}
+
+/// Four rows of a matrix times a vector: as many sums as every instruction set has registers for.
+#[inline(always)]
+pub fn four_rows<S: Simd, const N: usize>(
+    rows: &[[f32; N]; 4],
+    input: &[f32x16<S>; N],
+) -> [f32x16<S>; 4] {
+    let first = input[0];
+    let mut sums = [
+        first * rows[0][0],
+        first * rows[1][0],
+        first * rows[2][0],
+        first * rows[3][0],
+    ];
+    for state in 1..N {
+        for row in 0..4 {
+            sums[row] = input[state].mul_add(rows[row][state], sums[row]);
+        }
+    }
+    sums
 }

@@ -1,8 +1,11 @@
 //! Site patterns laid out for the kernels: sixteen to a block, one in each SIMD lane.
 
-use super::partial::{LANES, Lanes, Partial};
+use super::partial::{FEW_STATES, LANES, Lanes, Partial};
 use crate::seq::{Patterns, StateSet};
 use std::array;
+
+/// The blocks, over all tips, past which their messages outgrow a core's cache.
+const CACHED_BLOCKS: usize = 4096;
 
 /// The data of one partition.
 #[derive(Debug)]
@@ -69,6 +72,11 @@ impl Sites {
             weights: order.chunks(LANES).map(weights).collect(),
             shared: order.chunks(LANES).map(shared).collect(),
         }
+    }
+
+    /// Whether a tip's message is quicker to compute at every use than to fetch from memory.
+    pub(super) fn defers_tips(&self) -> bool {
+        self.width == FEW_STATES && self.tips.len() * self.weights.len() > CACHED_BLOCKS
     }
 
     /// Roughly the vector operations in one message of one rate category.
