@@ -66,7 +66,7 @@ const CASES: [Case; 12] = [
     Case {
         command: "check",
         dimensions: SAMPLES,
-        inputs: RUNS,
+        inputs: &[RUNS[0], RUNS[1], ([1000, 3150, 0], &[1])],
         job: |size| on_runs(size, "check", ""),
     },
     Case {

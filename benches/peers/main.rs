@@ -17,11 +17,12 @@ use std::{env, fs};
 type Section = (&'static str, fn() -> Table);
 
 const SECTIONS: &[Section] = &[
+    // These two come first, since a child's peak memory counts from that of this process.
     ("commands", commands::run),
+    ("example", dating::example),
     ("library", library::calls),
     ("kernels", library::shares_of_peak),
     ("check", check::run),
-    ("example", dating::example),
     ("dating", dating::run),
     ("trees", trees::efficiency),
     ("tree-threads", trees::threads),

@@ -80,6 +80,7 @@ pub struct Sheet<'a, const N: usize> {
 impl<const N: usize> Sheet<'_, N> {
     /// Gives `visit` each state with its values in a block.
     #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "plain loops are sure to unroll")]
     pub fn read<S: Simd>(&self, simd: S, block: usize, mut visit: impl FnMut(usize, f32x16<S>)) {
         let values = &self.values[block];
         match self.through {

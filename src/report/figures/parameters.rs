@@ -43,57 +43,54 @@ pub fn exhibits(stage: &Stage, limits: &diagnostics::Settings, most_pages: usize
         .copied()
         .filter(|parameter| parameter.kind == Kind::Varying)
         .collect();
-    let pages =
-        |name, title, caption, items: &[&Parameter], chart: fn(&Stage, &Parameter) -> Chart| {
-            let paged = Paged {
-                name,
-                title,
-                caption,
-                items: "parameters, worst first",
-                aspect: 0.5,
-                most_pages,
-            };
-            paged.of(items, |parameter| {
-                labelled(chart(stage, parameter), parameter, limits)
-            })
-        };
-    let mut exhibits = pages("trace", "Traces", TRACE_CAPTION, &parameters, trace);
-    exhibits.extend(ess(stage, limits));
-    exhibits.extend(pages(
-        "autocorrelation",
-        "Autocorrelation",
-        AUTOCORRELATION_CAPTION,
-        &varying,
-        autocorrelation,
-    ));
-    // These two add detail on the worst parameters, so they take one page fewer.
-    let pages = |name, title, caption, chart: fn(&Stage, &Parameter) -> Chart| {
+    let pages = |name,
+                 title,
+                 caption,
+                 items: &[&Parameter],
+                 most_pages,
+                 chart: fn(&Stage, &Parameter) -> Chart| {
         let paged = Paged {
             name,
             title,
             caption,
             items: "parameters, worst first",
             aspect: 0.5,
-            most_pages: most_pages.max(2) - 1,
+            most_pages,
         };
-        paged.of(&varying, |parameter| {
+        paged.of(items, |parameter| {
             labelled(chart(stage, parameter), parameter, limits)
         })
     };
+    let mut exhibits = pages(
+        "trace",
+        "Traces",
+        TRACE_CAPTION,
+        &parameters,
+        most_pages,
+        trace,
+    );
+    exhibits.extend(ess(stage, limits));
     exhibits.extend(pages(
-        "rank",
+        "autocorrelation",
+        "Autocorrelation",
+        AUTOCORRELATION_CAPTION,
+        &varying,
+        most_pages,
+        autocorrelation,
+    ));
+    // These two add detail on the worst parameters, so they take one page fewer.
+    let fewer = most_pages.max(2) - 1;
+    exhibits.extend(pages("rank",
         "Ranks",
         "All kept draws are ranked together, and each line gives the share of one chain's draws in each twentieth of \
          the ranks. Chains that sample one distribution stay level around the dashed line; a slope means a shifted \
-         chain, and an arch a wider or narrower one. Autocorrelated draws scatter somewhat beyond the band.",
-        ranks,
+         chain, and an arch a wider or narrower one. Autocorrelated draws scatter somewhat beyond the band.", &varying, fewer, ranks,
     ));
     exhibits.extend(pages(
         "posterior",
         "Posterior densities",
         "Smoothed densities of each chain's kept draws, which should coincide, over the 95% highest posterior density \
-         (HPD) interval of all chains.",
-        densities,
+         (HPD) interval of all chains.", &varying, fewer, densities,
     ));
     exhibits
 }
