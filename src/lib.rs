@@ -37,6 +37,8 @@ mod report;
 mod run;
 mod seq;
 mod simulate;
+#[cfg(test)]
+mod testing;
 mod text_form;
 mod tree;
 mod words;

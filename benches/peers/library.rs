@@ -48,7 +48,12 @@ fn seconds<T>(mut run: impl FnMut() -> T) -> f64 {
 /// Prints the seconds of a call, or the multiply-adds a second of a kernel.
 pub fn child(arguments: &[&str]) {
     let read = |path: &str| mixwell::read_samples(&[path.into()]).unwrap().remove(0);
-    let rate = |mut job: Job| job.multiply_adds as f64 / seconds(&mut job.run);
+    let rate = |mut job: Job| {
+        // A likelihood has two sets of buffers, whose first use costs page faults.
+        (job.run)();
+        (job.run)();
+        job.multiply_adds as f64 / seconds(&mut job.run)
+    };
     let files = |folder| {
         ["made/alignments/gene-1.fasta", "tree.tre"].map(|file| Path::new(folder).join(file))
     };

@@ -111,7 +111,7 @@ fn lagged_products<S: Simd>(simd: S, padded: &[f64], first_lag: usize) -> [f64; 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnostics::synthetic::autoregressive;
+    use crate::testing::synthetic::autoregressive;
 
     #[test]
     fn both_methods_equal_the_plain_sum() {

@@ -12,8 +12,7 @@ mod settings;
 mod space;
 mod splits;
 mod summary_trees;
-#[cfg(test)]
-pub(crate) mod synthetic;
+
 #[cfg(test)]
 mod tests;
 mod tree_sets;

@@ -121,7 +121,7 @@ pub fn highest_density(count: usize, value: impl Fn(usize) -> f64) -> (f64, f64)
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnostics::synthetic::autoregressive;
+    use crate::testing::synthetic::autoregressive;
 
     #[test]
     fn sorting_and_folding_equal_a_comparison_sort() {

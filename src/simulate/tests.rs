@@ -1,14 +1,11 @@
 use super::*;
 use crate::io::newick;
 use crate::math::random::stream;
-use clap::{Args, Command, FromArgMatches};
+use crate::testing;
 
 fn simulated(tree: &str, options: &str, seed: u64) -> Simulated {
-    let matches = Settings::augment_args(Command::new("simulate").no_binary_name(true))
-        .get_matches_from(options.split(' '));
-    let settings = Settings::from_arg_matches(&matches).unwrap();
     simulate(
-        &settings,
+        &testing::options(options),
         &newick::parse(tree).unwrap(),
         &mut stream(seed, "test", 0),
     )

@@ -35,8 +35,7 @@ fn a_module_imports_only_from_the_rows_below_its_own() {
     for (file, source) in files(&root.join("src")) {
         let (name, source) = (file.to_str().unwrap(), String::from_utf8(source).unwrap());
         let module = name.split(['/', '\\', '.']).next().unwrap();
-        if ["lib", "main"].contains(&module) || name.contains("tests") || name.contains("synthetic")
-        {
+        if ["lib", "main", "testing"].contains(&module) || name.contains("tests") {
             continue;
         }
         let product = source.split("#[cfg(test)]\nmod tests {").next().unwrap();

@@ -15,20 +15,14 @@ use crate::math::random::{Generator, stream};
 use crate::mcmc::{Plan, sample};
 use crate::seq::{Alignment, GeneticCode, Patterns};
 use crate::simulate;
+use crate::testing::options;
 use crate::tree::{Taxa, Tree};
-use clap::{Args, FromArgMatches};
 use std::path::Path;
 
 /// A time tree with a polytomy. Its tips b and d are 5 and 10 old.
 const TIME_TREE: &str = "((a:30,b:25):50,((c:25,d:15):35,e:60,f:60):20);";
 const ROOTED: &str = "((a,b),((c,d),e,f));";
 const WITH_OUTGROUP: &str = "(outgroup,(a,b),((c,d),e,f));";
-
-/// Settings as a command line gives them.
-fn options<T: Args + FromArgMatches>(line: &str) -> T {
-    let command = T::augment_args(clap::Command::new("test").no_binary_name(true));
-    T::from_arg_matches(&command.get_matches_from(line.split_whitespace())).unwrap()
-}
 
 fn gene(name: &str, mut sequences: Vec<(String, Vec<u8>)>) -> Gene {
     sequences.sort();

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 fn data(name: &str) -> PathBuf {
-    let folder = std::env::var_os("MIXWELL_DATA").expect("MIXWELL_DATA names the outside data");
-    Path::new(&folder).join("primates").join(name)
+    crate::testing::data("primates").join(name)
 }
 
 fn primates(name: &str, likelihood: &str) -> Study {

@@ -52,7 +52,7 @@ pub fn principal_coordinates(matrix: &Matrix) -> (Vec<[f64; 2]>, [f64; 2]) {
 mod tests {
     use super::*;
     use crate::diagnostics::space::Metric;
-    use crate::diagnostics::synthetic::autoregressive;
+    use crate::testing::synthetic::autoregressive;
 
     #[test]
     fn points_of_a_plane_keep_their_distances() {

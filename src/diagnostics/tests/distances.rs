@@ -1,11 +1,11 @@
 //! Tree distances against their definitions, and the diagnostics that rest on them.
 
 use super::{assert_near, diagnose_after};
-use crate::diagnostics::synthetic::{TreeWalk, clades, normal_draws, random_tree, tree_draws};
 use crate::diagnostics::{Distance, Settings, diagnose, tree_distances};
 use crate::draws::Draws;
 use crate::io::newick;
 use crate::math::random;
+use crate::testing::synthetic::{TreeWalk, clades, normal_draws, random_tree, tree_draws};
 use crate::tree::Tree;
 use clap::ValueEnum;
 use std::collections::{BTreeMap, BTreeSet};

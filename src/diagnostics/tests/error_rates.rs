@@ -3,9 +3,9 @@
 //! `cargo test --lib error_rates -- --ignored --nocapture` prints the tables of the manual.
 
 use super::diagnose_after;
-use crate::diagnostics::synthetic::{TreeWalk, normal_draws, tree_draws};
 use crate::diagnostics::{Settings, Space, judge};
 use crate::draws::Draws;
+use crate::testing::synthetic::{TreeWalk, normal_draws, tree_draws};
 use rayon::prelude::*;
 
 const REPLICATES: u64 = 200;

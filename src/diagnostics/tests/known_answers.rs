@@ -4,11 +4,10 @@ use super::{assert_near, check, diagnose_after};
 use crate::diagnostics::{Diagnosis, Outcome};
 use crate::draws::Draws;
 use crate::io::samples;
-use std::path::Path;
+use crate::testing::data;
 
 fn read(folder: &str) -> Draws {
-    let data = std::env::var("MIXWELL_DATA").expect("MIXWELL_DATA names the data folder");
-    let mut analyses = samples::read(&[Path::new(&data).join("runs").join(folder)]).unwrap();
+    let mut analyses = samples::read(&[data("runs").join(folder)]).unwrap();
     assert_eq!(analyses.len(), 1, "{folder}");
     analyses.remove(0)
 }

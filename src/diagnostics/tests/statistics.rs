@@ -2,7 +2,7 @@
 
 use super::{assert_near, diagnose_after};
 use crate::diagnostics::Summary;
-use crate::diagnostics::synthetic::{autoregressive, normal_draws};
+use crate::testing::synthetic::{autoregressive, normal_draws};
 
 /// Series that R can repeat exactly: autoregressions on the minimal standard generator.
 fn portable(chains: u64, length: usize, rho: f64, shape: fn(f64) -> f64) -> Summary {

@@ -1,10 +1,10 @@
 //! Split frequencies, the credible set and the summary trees.
 
 use super::{assert_near, diagnose_after};
-use crate::diagnostics::synthetic::{TreeWalk, clades, random_tree, tree_draws};
 use crate::diagnostics::{SummaryTree, TreeDiagnosis};
 use crate::io::newick;
 use crate::math::random;
+use crate::testing::synthetic::{TreeWalk, clades, random_tree, tree_draws};
 
 fn describe(chains: &[&[(usize, &str)]]) -> TreeDiagnosis {
     let expand = |trees: &&[(usize, &str)]| {

@@ -1,11 +1,11 @@
 //! Each rule of the verdict, and the burn-in.
 
 use super::{assert_near, check, diagnose_after};
-use crate::diagnostics::synthetic::{TreeWalk, normal_draws, random_tree, tree_draws};
 use crate::diagnostics::{BurnInRule, Kind, Outcome, Settings, Status, Verdict, diagnose, judge};
 use crate::draws::Draws;
 use crate::io::newick;
 use crate::math::random;
+use crate::testing::synthetic::{TreeWalk, normal_draws, random_tree, tree_draws};
 
 const WALK: TreeWalk = TreeWalk {
     sites: 3,

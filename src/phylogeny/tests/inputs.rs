@@ -17,7 +17,7 @@ fn build(options: &str, alignment: &Alignment, start: Option<&str>) -> crate::Re
 
 #[test]
 fn typed_defaults_are_the_defaults() {
-    assert_eq!(settings(""), Settings::default());
+    assert_eq!(settings::<Settings>(""), Settings::default());
 }
 
 #[test]

@@ -151,7 +151,8 @@ fn partitions_agree_with_the_naive_twin() {
     assert_tracks_naive(&posterior, &alignment, 20, 3e-4);
 }
 
-/// On the random starting tree a variable site's likelihood is below 10⁻⁵⁰⁰.
+/// On the random starting tree a variable site's likelihood is below 10⁻⁵⁰⁰. With so many tips,
+/// their messages are deferred.
 #[test]
 fn single_precision_holds_on_a_thousand_taxa() {
     let alignment = related(1000, 300, &BASES, 0.05);

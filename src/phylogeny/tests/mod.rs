@@ -8,6 +8,7 @@ use super::{Posterior, Settings};
 use crate::io::alignment;
 use crate::math::random::{Generator, stream};
 use crate::seq::{Alignment, GeneticCode};
+use crate::testing::options as settings;
 use rand::RngExt;
 use std::path::Path;
 
@@ -37,17 +38,6 @@ const BASES: [&str; 4] = ["A", "C", "G", "T"];
 
 fn generator(index: usize) -> Generator {
     stream(1, "tree tests", index)
-}
-
-/// Settings from options as they are typed.
-fn settings(options: &str) -> Settings {
-    #[derive(clap::Parser)]
-    struct Command {
-        #[command(flatten)]
-        settings: Settings,
-    }
-    let words = ["trees"].into_iter().chain(options.split_whitespace());
-    <Command as clap::Parser>::parse_from(words).settings
 }
 
 fn posterior(options: &str, alignment: &Alignment) -> Posterior {

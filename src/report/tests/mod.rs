@@ -296,11 +296,7 @@ fn the_figures_of_real_runs_are_legible() {
             .unwrap()
             .map(|entry| entry.unwrap().path())
     };
-    let runs = PathBuf::from(
-        std::env::var_os("MIXWELL_DATA").expect("MIXWELL_DATA names the data folder"),
-    )
-    .join("runs");
-    for folder in within(runs).flat_map(within) {
+    for folder in within(crate::testing::data("runs")).flat_map(within) {
         let runs: Vec<_> = samples::read(&[folder])
             .unwrap()
             .into_iter()

@@ -1,10 +1,10 @@
 //! Each program's quirks.
 
 use super::{assert_noted, log, read_one, rows, trees};
-use crate::diagnostics::synthetic::read_files;
 use crate::diagnostics::{Outcome, Settings, diagnose};
 use crate::draws::Draws;
 use crate::io::samples;
+use crate::testing::synthetic::read_files;
 use flate2::{Compression, write::GzEncoder};
 use std::io::Write;
 

@@ -1,9 +1,9 @@
 //! Which files make a chain, and which chains an analysis.
 
 use super::{assert_noted, log, read_one, rows, trees};
-use crate::diagnostics::synthetic::read_files;
 use crate::diagnostics::{BurnInRule, Settings, diagnose};
 use crate::draws::Draws;
+use crate::testing::synthetic::read_files;
 
 /// Each analysis as its chains, and each chain as its files.
 fn layout(analyses: &[Draws]) -> Vec<Vec<String>> {

@@ -4,8 +4,8 @@ mod formats;
 mod grouping;
 mod round_trips;
 
-use crate::diagnostics::synthetic::{autoregressive, read_files};
 use crate::draws::Draws;
+use crate::testing::synthetic::{autoregressive, read_files};
 
 /// The one analysis in some files.
 #[track_caller]

@@ -1,11 +1,11 @@
 //! Seeded properties: what is written is read back, however it is spelt, and nothing panics.
 
 use super::{log, read_one, trees};
-use crate::diagnostics::synthetic::{random_tree, read_files};
 use crate::diagnostics::{Settings, diagnose};
 use crate::draws::Draws;
 use crate::io::newick;
 use crate::math::random::{self, Generator};
+use crate::testing::synthetic::{random_tree, read_files};
 use crate::tree::Tree;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
