@@ -170,10 +170,10 @@ fn a_stored_folder_of_format_1_opens_whole() {
             "run topology 100%"
         ]
     );
-    assert!(
-        desk.path("lengths/figures/length-run-topology.png")
-            .exists()
-    );
+    let drawn = |name| desk.path(&format!("lengths/figures/{name}.png")).exists();
+    assert!(drawn("length-run-topology"));
+    // The dated trees all have one topology.
+    assert!(!drawn("split-support-run") && !drawn("split-frequencies-run"));
 }
 
 #[test]

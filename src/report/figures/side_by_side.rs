@@ -60,7 +60,7 @@ pub fn exhibits(stages: &[Stage], by_length: bool, limits: &diagnostics::Setting
         ))
     };
     let worst_support = |stage: &Stage| {
-        let trees = stage.worst_trees()?;
+        let trees = stage.worst_trees().filter(|trees| trees.topologies > 1)?;
         Some(
             splits::support(stage, trees, splits::pairs_worst_first(trees).first()?)
                 .titled(stage.label),
@@ -305,6 +305,10 @@ fn split_frequencies(stages: &[Stage]) -> Option<Exhibit> {
             for split in &trees.splits {
                 pairs.entry(&split.name).or_default()[side] = split.frequency;
             }
+        }
+        // One fixed topology on both sides would give a single point.
+        if pairs.values().all(|&pair| pair == [1.0; 2]) {
+            return None;
         }
         let points = pairs
             .into_iter()
