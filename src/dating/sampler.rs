@@ -6,14 +6,11 @@
 use super::approximation::Approximation;
 use super::blocks::Block;
 use super::posterior::{Evidence, Posterior, State};
-
 use super::training::Lesson;
-
 use crate::likelihood::codon::Pruner;
 use crate::math::random::Generator;
 use crate::mcmc::Count;
 use crate::mcmc::nuts::{Nuts, Record, Whitening};
-
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;

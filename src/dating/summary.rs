@@ -1,13 +1,12 @@
 //! From the logged draws to a [`Summary`].
 
 use super::hypotheses::{RateRanks, concordance};
-use crate::math::{pairs, vector::mean};
-
 use super::posterior::{Part, Posterior};
 use super::results::*;
 use crate::diagnostics::{Diagnosis, Estimate};
 use crate::draws::Draws;
 use crate::math::random::{Generator, stream};
+use crate::math::{pairs, vector::mean};
 use crate::model::calibration::Density;
 use crate::tree::Tree;
 

@@ -9,7 +9,6 @@ use super::{
 use crate::io::newick;
 use crate::math;
 use crate::math::vector::{mean, variance};
-
 use crate::tree::{Cladogram, Keys, SplitId};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

@@ -3,7 +3,6 @@
 use super::binary::Binary;
 use crate::tree::{Key, Keys, Taxa};
 use crate::{Error, Result};
-
 use rustc_hash::FxHashSet;
 
 /// Sorted taxa. In an unrooted tree it is the side of a split without taxon 0.

@@ -3,7 +3,6 @@
 use super::binary::Binary;
 use super::partition::Partition;
 use crate::math::simd::level;
-
 use fearless_simd::{dispatch, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 

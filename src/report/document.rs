@@ -7,7 +7,6 @@ use crate::io::text;
 use crate::plot::{Figure, printable};
 use crate::words::{Distinct, slug};
 use rayon::prelude::*;
-
 use std::path::{Path, PathBuf};
 use unicode_width::UnicodeWidthStr;
 

@@ -69,9 +69,14 @@ impl<'a> Stage<'a> {
             .max_by(|a, b| asdsf(a).total_cmp(&asdsf(b)))
     }
 
-    /// A row of `topology.csv` for that set, if the topology varies and the value is defined.
+    /// That set, if its topology varies.
+    pub(super) fn varying_trees(&self) -> Option<&'a TreeDiagnosis> {
+        self.worst_trees().filter(|trees| trees.topologies > 1)
+    }
+
+    /// A row of `topology.csv` for such a set, if the value is defined.
     pub(super) fn tree_statistic(&self, name: &str) -> Option<f64> {
-        let trees = self.worst_trees().filter(|trees| trees.topologies > 1)?;
+        let trees = self.varying_trees()?;
         trees.statistic(name).filter(|value| value.is_finite())
     }
 

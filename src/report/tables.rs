@@ -2,7 +2,6 @@
 
 use super::stage::Stage;
 use crate::diagnostics::{Summary, TreeDiagnosis};
-
 use crate::io::sheet::{Cell, Sheet};
 
 pub const SUMMARY_COLUMNS: [&str; 12] = [

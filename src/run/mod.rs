@@ -7,7 +7,6 @@ pub mod compare;
 mod control;
 pub mod date;
 mod folder;
-
 mod inputs;
 mod recipe;
 mod session;

@@ -2,7 +2,6 @@
 
 use super::control::Control;
 use super::folder::Folder;
-
 use super::session::{self, Finished, Session};
 use super::settings::Sampling;
 use super::stage::{Sampled, Stage, TreeLog};

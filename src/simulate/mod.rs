@@ -7,9 +7,8 @@ mod tests;
 
 pub use clocks::NodeTruth;
 
-use crate::math::vector::normalised;
-
 use crate::math::random::Generator;
+use crate::math::vector::normalised;
 use crate::model::codon::CodonModel;
 use crate::model::substitution::{DataType, Model, Values};
 use crate::seq::GeneticCode;

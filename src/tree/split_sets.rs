@@ -3,7 +3,6 @@
 use super::SplitId;
 use crate::math::simd::level;
 use fearless_simd::dispatch;
-
 use std::ops::Range;
 
 /// Trees as sets of splits, indexed by split.

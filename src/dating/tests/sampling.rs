@@ -1,7 +1,6 @@
 //! Distributions that are known, or that two routes must agree on.
 
 use super::*;
-
 use crate::mcmc::nuts::StepSize;
 use crate::mcmc::{Chain, Phase, Target};
 use crate::model::calibration::Density;

@@ -17,7 +17,6 @@ const WORST: usize = 63;
 /// A tree with one subtree taken out, and a new place for it.
 pub struct Regraft {
     pub tree: Binary,
-
     /// The branches that it came from and goes to.
     pub places: [usize; 2],
     /// The changes that it adds at each.

@@ -11,7 +11,6 @@ use super::clades::Clades;
 use crate::likelihood::pruning::Source;
 use crate::phylogeny::binary::Binary;
 use crate::phylogeny::chain::Chain;
-
 use rand::RngExt;
 
 /// Length updates at each visit to a branch. A tip's branch has one visit, an inner branch two.

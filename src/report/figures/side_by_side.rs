@@ -60,7 +60,7 @@ pub fn exhibits(stages: &[Stage], by_length: bool, limits: &diagnostics::Setting
         ))
     };
     let worst_support = |stage: &Stage| {
-        let trees = stage.worst_trees().filter(|trees| trees.topologies > 1)?;
+        let trees = stage.varying_trees()?;
         Some(
             splits::support(stage, trees, splits::pairs_worst_first(trees).first()?)
                 .titled(stage.label),

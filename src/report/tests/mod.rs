@@ -9,12 +9,11 @@ use crate::draws::Draws;
 use crate::io::{newick, samples, tree_file};
 use crate::math::random::stream;
 use crate::mcmc::{Activity, Count};
-use written::Written;
-
 use rand::RngExt;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use tempfile::TempDir;
+use written::Written;
 
 const AWKWARD: [&str; 6] = [
     "<script>alert(1)</script>",
